@@ -1,0 +1,49 @@
+"""The plain values that pass between the stages of `cbow grade`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+Status = Literal["graded", "unreadable", "missing"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Literal["code", "markdown"]
+    source: str
+    id: str | None = None
+    grade_id: str | None = None  # nbgrader's name for the cell, where the file has kept it
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A lesson as students receive it."""
+
+    name: str
+    cells: tuple[Cell, ...]
+    exercises: tuple[str, ...]  # the functions that the student writes
+    questions: tuple[str, ...]  # the grade ids of the written answers
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str = ""
+    on_roster: bool | None = None  # None when there is no roster
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What counts as one student's work on one lesson."""
+
+    student: Student
+    lesson: str
+    status: Status
+    code: tuple[str, ...] = ()  # every code cell, in the order of the file
+    written: Mapping[str, str] = field(default_factory=dict)  # by question; unanswered ones are left out
+    origin: str = ""  # the file's name inside the download
+    submitted_at: datetime | None = None  # naive where the LMS gives no time zone
+    marked_late: bool = False  # the LMS says so, with or without a time
+    notes: tuple[str, ...] = ()
+    needs_look: bool = False  # one of the notes asks for a person's decision
