@@ -22,6 +22,8 @@ _RUNS = 64  # G: runs of text in a batch
 _TARGETS = 32  # T: neighbouring targets in a run
 _NOISE = 16  # K: noise words that a run's targets share
 _CROWD = 4
+_WARM_UP = 1
+_LIMIT = 0.1
 _DEFAULTS = {"cbow": (0.075, 6.0), "skipgram": (0.05, 2.0)}  # rate, epochs
 
 
@@ -59,7 +61,7 @@ def step(W_in: Tensor, W_out: Tensor, batch: Batch, negatives: int, rate: float)
     def add(W: Tensor, ids: Tensor, changes: Tensor) -> None:
         ids = ids.flatten()
         rates = rate * _CROWD / repeats.take(ids).clamp(min=_CROWD)
-        W.index_add_(0, ids, changes.view(len(ids), -1).mul_(rates[:, None]))
+        W.index_add_(0, ids, changes.view(len(ids), -1).mul_(rates[:, None]).clamp_(-_LIMIT, _LIMIT))
 
     add(W_out, noise, push.mT @ h)
     add(W_out, targets, h.mul_(pull))
@@ -113,7 +115,8 @@ def train(
             seen, measure, reached = examples, int(done * 200) >= len(loss_examples), done
             if measure:
                 loss_examples.append(seen)
-        target_scores, noise_scores = step(W_in, W_out, batch, negatives, rate * (1 - done))
+        warmth = min(1, seen / batch.targets.numel() / _WARM_UP)
+        target_scores, noise_scores = step(W_in, W_out, batch, negatives, rate * warmth * (1 - done))
         if measure:
             losses.append(
                 float(F.softplus(-target_scores).mean() + negatives * F.softplus(noise_scores).mean())
