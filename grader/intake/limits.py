@@ -1,0 +1,27 @@
+"""How much the intake reads. docs/lms.md lists the same figures."""
+
+MB = 1024 * 1024
+
+# Past one of these, that file is refused and the run goes on.
+FILE_BYTES = 128 * MB
+FILE_LINES = 500_000  # of code and text; outputs do not count
+JSON_CONTAINERS = 5_000_000  # an empty list is 2 bytes in the file and 56 in memory
+SCRIPT_BYTES = 8 * MB
+FOLDER_DEPTH = 32
+ZIP_BYTES = 256 * MB  # a zip inside the download, packed
+ZIP_UNPACKED_BYTES = 512 * MB  # what is read from it, and from the zips inside it
+ZIP_FILES = 50_000
+ZIP_DEPTH = 3
+
+# Past one of these, the call is refused.
+DOWNLOAD_FILES = 200_000
+DOWNLOAD_BYTES = 32 * 1024 * MB
+ROSTER_BYTES = 32 * MB
+
+
+class Unreadable(Exception):
+    """One file cannot be used. The message completes a sentence that starts with the file's name."""
+
+
+def megabytes(size: int) -> str:
+    return f"{size // MB:,} MB"
