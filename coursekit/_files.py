@@ -16,12 +16,19 @@ import numpy as np
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that becomes `path` on success, so that no reader sees half a file."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}-{path.name}")
+    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8, whole or not at all, making the folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode("utf-8", "replace"))
 
 
 def digest(*values: object) -> str:

@@ -1,6 +1,6 @@
 """The plain values that pass between the stages of `cbow grade`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -47,3 +47,36 @@ class Submission:
     marked_late: bool = False  # the LMS says so, with or without a time
     notes: tuple[str, ...] = ()
     needs_look: bool = False  # one of the notes asks for a person's decision
+
+
+@dataclass(frozen=True)
+class Result:
+    """The verdict on one test cell."""
+
+    score: float
+    attempted: bool
+    mistakes: Sequence[str]
+    message: str
+    criteria: Sequence[tuple[str, float, str]]  # label, marks, and "passed", "failed" or "not tried"
+    sections: Sequence[str]  # the headings of the lesson to go back to
+    behaviour: str  # equal for wrong answers that give the same results
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Some code, and what came of running it."""
+
+    code: Sequence[str]
+    results: Mapping[str, Result]
+    notes: Sequence[str]
+    needs_look: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A submission as a graded folder remembers it. Its code is kept apart, under the fingerprint."""
+
+    submission: Submission
+    fingerprint: str | None = None
+    # Marks entered by hand for work that has since changed. Each is flagged until it is entered anew.
+    outdated: Mapping[str, float] = field(default_factory=dict)

@@ -1,0 +1,57 @@
+"""A key: an exercise's cases, and what right and wrong answers give on them. It holds no code."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+Outcome = dict[str, Any]  # "value" or "error"; then "changed", "calls" and "gradients" where they apply
+
+
+@dataclass(frozen=True)
+class Criterion:
+    label: str
+    weight: float
+    kind: Literal["values", "form", "gradients", "unchanged"]
+    cases: Sequence[int] = ()
+    core: bool = False  # the other criteria are tried once every core one is met
+    part: int | None = None  # the item of a returned pair that counts
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    parameters: Sequence[str]
+    cases: Sequence[list[Any]]  # encoded arguments
+    shown: int  # the cases from here on are hidden, and never appear in a message
+    expected: Sequence[Outcome]
+    criteria: Sequence[Criterion]
+    reading: str  # how a result is compared: see _readings
+    forbidden: str | None  # what may not be called: see _observe
+    hints: Sequence[str]
+    advice: dict[str, str]  # by mistake
+    harmless: Sequence[str]  # mistakes that leave the mathematics sound on ordinary inputs
+    suspects: Sequence[tuple[Sequence[str], Sequence[Any]]]  # mistakes, and their reading of each case
+
+    def task(self) -> dict[str, Any]:
+        """All that `observe` needs, and no answer."""
+        differentiated = [case for one in self.criteria if one.kind == "gradients" for case in one.cases]
+        return {"cases": self.cases, "differentiate": differentiated, "forbidden": self.forbidden}
+
+
+def visible_key(name: str) -> Key | None:
+    """The key from the course that the notebook lies in, or else the one that was installed."""
+    here = Path.cwd()
+    folders = [folder / "coursekit" / "keys" for folder in (here, *here.parents)]
+    for folder in (*folders, Path(__file__).with_name("keys")):
+        if name.isidentifier() and (path := folder / f"{name}.json").is_file():
+            return _load(path, path.stat().st_mtime_ns)
+    return None
+
+
+@lru_cache(maxsize=64)
+def _load(path: Path, _version: int) -> Key:
+    fields = json.loads(path.read_text(encoding="utf-8"))
+    return Key(**{**fields, "criteria": [Criterion(**one) for one in fields["criteria"]]})

@@ -1,0 +1,286 @@
+"""Lesson 05."""
+
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from grader.authoring import (
+    Case,
+    Draw,
+    Exercise,
+    Function,
+    Mistake,
+    Values,
+    differentiable,
+    returns,
+    unchanged,
+)
+
+
+def word_counts(draw: Draw, V: int) -> Tensor:
+    """Of very different sizes, and in no order."""
+    counts = [draw.random.randrange(4**n + 1, 2 * 4**n + 1) for n in range(V)]
+    return torch.tensor(draw.random.sample(counts, V), dtype=torch.float64)
+
+
+def noise_distribution(counts: Tensor) -> Tensor:
+    return counts**0.75 / (counts**0.75).sum()
+
+
+NOISE = Exercise(
+    noise_distribution,
+    [
+        Values("the probabilities", 3, lambda d: [(word_counts(d, V),) for V in (2, 3, 7, 1)]),
+        returns("a float64 tensor of shape (V,)", 0.5),
+        unchanged(),
+    ],
+    [
+        Mistake(
+            "missing_power",
+            "These are the plain frequencies. Raise the counts to the power 0.75 first.",
+            lambda c: c / c.sum(),
+        ),
+        Mistake(
+            "not_renormalised",
+            "Your numbers do not add up to 1. Divide by the sum of the counts after the power, not before it.",
+            lambda c: c**0.75,
+            lambda c: (c / c.sum()) ** 0.75,
+            lambda c: c**0.75 / c.sum(),
+        ),
+        Mistake(
+            "wrong_power",
+            "The power is not 0.75. If you wrote `** 3/4`, Python read it as a cube, divided by 4.",
+            lambda c: c**3 / (c**3).sum(),
+            lambda c: c**0.5 / (c**0.5).sum(),
+            lambda c: c ** (4 / 3) / (c ** (4 / 3)).sum(),
+        ),
+        Mistake(
+            "used_softmax",
+            "A softmax exponentiates first. These weights are positive already: divide by their sum.",
+            lambda c: (c**0.75).softmax(0),
+        ),
+    ],
+    ["Give the powered counts a name.", "Any positive weights become probabilities when divided by their own sum."],
+)
+
+
+def keep_probability(counts: Tensor, t: float) -> Tensor:
+    return ratio(counts, t).sqrt().clamp(max=1)
+
+
+def ratio(counts: Tensor, t: float) -> Tensor:
+    return t * counts.sum() / counts
+
+
+KEEP = Exercise(
+    keep_probability,
+    [
+        Values(
+            "the probabilities",
+            3,
+            lambda d: [(word_counts(d, V), t) for V, t in [(3, 0.1), (2, 0.01), (7, 0.003), (1, 0.25)]],
+        ),
+        returns("a float64 tensor of shape (V,)", 0.5),
+        unchanged(),
+    ],
+    [
+        Mistake(
+            "not_capped",
+            "A rare word gets a probability above 1. Cap it at 1.",
+            lambda c, t: ratio(c, t).sqrt(),
+        ),
+        Mistake(
+            "counts_for_frequencies",
+            "You use the count itself for f. It is the word's share of the text: its count over the total.",
+            lambda c, t: (t / c).sqrt().clamp(max=1),
+        ),
+        Mistake(
+            "drop_probability",
+            "This is the chance of dropping the word, as the paper writes it. Return the chance of keeping it.",
+            lambda c, t: 1 - keep_probability(c, t),
+            lambda c, t: 1 - ratio(c, t).sqrt(),
+        ),
+        Mistake(
+            "c_tool_formula",
+            "This is the C tool's rule, with its extra t/f. The exercise asks for the paper's.",
+            lambda c, t: (ratio(c, t).sqrt() + ratio(c, t)).clamp(max=1),
+        ),
+        Mistake("missing_root", "The square root is missing.", lambda c, t: ratio(c, t).clamp(max=1)),
+        Mistake(
+            "ratio_inverted",
+            "The fraction is upside down, so it is the rare words that get dropped.",
+            lambda c, t: ratio(c, t).rsqrt().clamp(max=1),
+        ),
+    ],
+    ["Turn the counts into frequencies first.", "`.clamp(max=1)` caps every entry of a tensor."],
+)
+
+
+def negative_sampling_loss(h: Tensor, target_id: int, noise_ids: Tensor, W_out: Tensor) -> Tensor:
+    return scored(lambda s, noise: -F.logsigmoid(s) - F.logsigmoid(-noise).sum())(h, target_id, noise_ids, W_out)
+
+
+def scored(loss: Function) -> Function:
+    """A whole answer, from a loss of the target's score and the noise words' scores."""
+    return lambda h, target, noise_ids, W: loss(W[target] @ h, W[noise_ids] @ h)
+
+
+def samples(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
+    """The pattern's first letter is the target, and the rest are the noise."""
+    drawn = [(draw.numbers(D), draw.ids(pattern, V), draw.numbers(V, D, scale=2)) for pattern, V, D in sizes]
+    return [(h, int(ids[0]), ids[1:], W) for h, ids, W in drawn]
+
+
+def distinct(draw: Draw) -> list[Case]:
+    return samples(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdef", 8, 3), ("ab", 3, 2), ("abc", 3, 1))
+
+
+def repeated(draw: Draw) -> list[Case]:
+    return samples(draw, ("abb", 2, 2), ("abcab", 4, 3), ("aa", 1, 2))
+
+
+def large_scores(draw: Draw) -> list[Case]:
+    h = draw.numbers(2)
+    return [(h, 0, torch.tensor([1]), draw.scoring(h, scores)) for scores in ([-900, 0], [0, 900], [900, -900])]
+
+
+def naive_log_sigmoid(x: Tensor, epsilon: float = 0) -> Tensor:
+    return (x.sigmoid() + epsilon).log()
+
+
+LOSS = Exercise(
+    negative_sampling_loss,
+    [
+        Values("different noise words", 2.5, distinct),
+        Values("noise that repeats, or is the target", 1, repeated),
+        Values("very large scores", 1, large_scores, core=False),
+        returns("a float64 tensor of shape ()", 0.5),
+        differentiable(),
+        unchanged(),
+    ],
+    [
+        Mistake(
+            "negatives_sign",
+            "You reward high scores for the noise too. The chance of 'noise' is σ(−s): the minus goes inside.",
+            scored(lambda s, n: -F.logsigmoid(s) - F.logsigmoid(n).sum()),
+            scored(lambda s, n: -F.logsigmoid(s) + F.logsigmoid(n).sum()),
+            scored(lambda s, n: -F.logsigmoid(s) + F.logsigmoid(-n).sum()),
+        ),
+        Mistake(
+            "summed_before_sigmoid",
+            "You add the noise scores up and ask one question. Each noise word is a question of its own: "
+            "take the log-sigmoid first, then add.",
+            scored(lambda s, n: -F.logsigmoid(s) - F.logsigmoid(-n.sum())),
+        ),
+        Mistake(
+            "mean_over_negatives",
+            "You average the noise terms. Each of the k counts in full: add them.",
+            scored(lambda s, n: -F.logsigmoid(s) - F.logsigmoid(-n).mean()),
+            scored(lambda s, n: -(F.logsigmoid(s) + F.logsigmoid(-n).sum()) / (len(n) + 1)),
+        ),
+        Mistake(
+            "target_counted_k_times",
+            "The target's term is added to every noise term before the sum, so it counts k times.",
+            scored(lambda s, n: -(F.logsigmoid(s) + F.logsigmoid(-n)).sum()),
+        ),
+        Mistake(
+            "missing_minus",
+            "The sign is flipped. This is the log-likelihood, and the loss is minus that.",
+            scored(lambda s, n: F.logsigmoid(s) + F.logsigmoid(-n).sum()),
+        ),
+        Mistake(
+            "log_of_sigmoid",
+            "Your formula is right, but the sigmoid of a very wrong score rounds to 0 before the log sees it. "
+            "`F.logsigmoid` does both at once, and needs no epsilon.",
+            *(
+                scored(lambda s, n, e=e: -naive_log_sigmoid(s, e) - naive_log_sigmoid(-n, e).sum())
+                for e in (0, 1e-7, 1e-8, 1e-9, 1e-10, 1e-12)
+            ),
+            scored(lambda s, n: -F.logsigmoid(s) - naive_log_sigmoid(-n).sum()),
+            harmless=True,
+        ),
+    ],
+    [
+        "You need 1 + k scores, each a row of W_out times h. Do not score all V words.",
+        "`W_out[noise_ids] @ h` gives the k noise scores at once.",
+        "Take `F.logsigmoid` of the target's score, and of minus each noise score. Add them all, and negate.",
+    ],
+)
+
+
+def negative_sampling_gradient(
+    h: Tensor, target_id: int, noise_ids: Tensor, W_out: Tensor
+) -> tuple[Tensor, Tensor]:
+    return gradient(h, target_id, noise_ids, W_out)
+
+
+def gradient(
+    h: Tensor,
+    target: int,
+    noise_ids: Tensor,
+    W_out: Tensor,
+    for_target: Function = lambda s: s.sigmoid() - 1,
+    for_noise: Function = torch.sigmoid,
+    write: Function = lambda grad, ids, rows: grad.index_add(0, ids, rows),
+) -> tuple[Tensor, Tensor]:
+    ids = torch.cat([torch.tensor([target]), noise_ids])
+    scores = W_out[ids] @ h
+    e = torch.cat([for_target(scores[:1]), for_noise(scores[1:])])
+    return e @ W_out[ids], write(torch.zeros_like(W_out), ids, torch.outer(e, h))
+
+
+GRADIENT = Exercise(
+    negative_sampling_gradient,
+    [
+        Values("grad_h", 2, distinct, part=0),
+        Values("grad_W_out", 2, distinct, part=1),
+        Values("noise that repeats, or is the target", 1, repeated, core=False),
+        returns("float64 tensors of shapes (D,) and (V, D)", 0.5),
+        unchanged(),
+    ],
+    [
+        Mistake(
+            "sign_flipped",
+            "You have label − σ(s), the way downhill. The gradient is σ(s) − label.",
+            lambda *arguments: tuple(-g for g in gradient(*arguments)),
+        ),
+        Mistake(
+            "negatives_sign",
+            "The noise words' error is wrong. Their label is 0, so it is plainly σ(s).",
+            partial(gradient, for_noise=lambda s: (-s).sigmoid()),
+            partial(gradient, for_noise=lambda s: -s.sigmoid()),
+            partial(gradient, for_noise=lambda s: s.sigmoid() - 1),
+        ),
+        Mistake(
+            "missing_label",
+            "The target is treated like noise. Its label is 1, so its error is σ(s) − 1.",
+            partial(gradient, for_target=torch.sigmoid),
+        ),
+        Mistake(
+            "mean_over_negatives",
+            "You divide the noise words' errors by k. The loss adds them, so each counts in full.",
+            partial(gradient, for_noise=lambda s: s.sigmoid() / len(s)),
+        ),
+        Mistake(
+            "lost_repeats",
+            "A word that is drawn twice gets only one of its errors. Add with a loop, or with `index_add_`.",
+            partial(gradient, write=lambda grad, ids, rows: grad.index_put((ids,), rows)),
+            partial(
+                gradient,
+                write=lambda grad, ids, rows: grad.index_put((ids[1:],), rows[1:]).index_add(0, ids[:1], rows[:1]),
+            ),
+        ),
+        Mistake(
+            "results_swapped",
+            "The two gradients are the wrong way round. Return grad_h first.",
+            lambda *arguments: gradient(*arguments)[::-1],
+        ),
+    ],
+    [
+        "Treat all 1 + k words alike. Each has a label, 1 or 0, and an error σ(s) − label.",
+        "Start both gradients at zero. Each word adds error × its row to grad_h, and error × h to its own row.",
+    ],
+    forbidden="autograd",
+)

@@ -1,0 +1,118 @@
+"""Run an exercise's reference and its mistakes on seeded cases, to make its key."""
+
+import inspect
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from coursekit._codec import decode, encode
+from coursekit._key import Criterion, Key
+from coursekit._observe import observe
+from coursekit._readings import RAISED, is_broken, read, same
+from grader.authoring import Draw, Exercise, Function, Values
+from grader.errors import UsageError
+
+
+def make_key(exercise: Exercise, hidden_seed: object = None) -> Key:
+    """The visible key. Given a seed, the hidden key: the visible cases, and as many again."""
+    cases: list[list[Any]] = []
+    sources = list(dict.fromkeys(one.cases for one in exercise.criteria if isinstance(one, Values)))
+    numbers: dict[Function, list[int]] = {source: [] for source in sources}
+    for seed in ["visible"] if hidden_seed is None else ["visible", f"hidden {hidden_seed}"]:
+        draw = Draw(f"{exercise.name} {seed}")
+        for source in sources:
+            for case in source(draw):
+                numbers[source].append(len(cases))
+                cases.append([encode(argument) for argument in case])
+        if seed == "visible":
+            shown = len(cases)
+
+    core = [one for one in exercise.criteria if isinstance(one, Values) and one.core]
+    if not core or not all(numbers.values()):
+        raise UsageError(f"{exercise.name} needs a core `Values` criterion, and a case for every `Values`.")
+    criteria = [
+        Criterion(one.label, one.weight, "values", numbers[one.cases], one.core, one.part)
+        if isinstance(one, Values)
+        else Criterion(one.label, one.weight, one.kind, numbers[core[-1].cases] * (one.kind == "gradients"))
+        for one in exercise.criteria
+    ]
+    singles = [((mistake.name,), form) for mistake in exercise.mistakes for form in mistake.forms]
+    key = Key(
+        name=exercise.name,
+        parameters=list(inspect.signature(exercise.reference).parameters),
+        cases=cases,
+        shown=shown,
+        expected=(),
+        criteria=criteria,
+        reading=exercise.reading,
+        forbidden=exercise.forbidden,
+        hints=exercise.hints,
+        advice={mistake.name: mistake.advice for mistake in exercise.mistakes},
+        harmless=[mistake.name for mistake in exercise.mistakes if mistake.harmless],
+        suspects=[
+            (names, _Readings(form, cases, exercise.reading))
+            for names, form in sorted([*singles, *exercise.combinations], key=lambda one: len(one[0]))
+        ],
+    )
+    expected = observe(exercise.reference, {**key.task(), "forbidden": None})
+    if error := next((outcome["error"] for outcome in expected if "error" in outcome), None):
+        raise UsageError(f"The reference for {exercise.name} fails on one of its cases: {error}")
+    return replace(key, expected=expected)
+
+
+def key_text(key: Key) -> str:
+    """JSON with a line for each case and each suspect, so that a change can be read in a diff."""
+    suspects = [[names, _rounded(list(readings))] for names, readings in key.suspects]
+    fields = {**asdict(replace(key, suspects=())), "suspects": suspects}
+    lines = []
+    for name, value in fields.items():
+        if name in ("cases", "expected", "criteria", "hints", "suspects"):
+            text = "[\n" + ",\n".join(json.dumps(item, separators=(",", ":")) for item in value) + "\n]"
+        else:
+            text = json.dumps(value)
+        lines.append(f'"{name}": {text}')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def confusions(key: Key) -> Iterator[str]:
+    """The single mistakes that the cases cannot tell from each other, or from a right answer."""
+    right = [read(key.reading, *pair) for pair in zip(key.expected, key.cases, strict=True)]
+    singles = [(names[0], readings) for names, readings in key.suspects if len(names) == 1]
+
+    def alike(a: Any, b: Any, wanted: Any) -> bool:
+        return same(a, b) or is_broken(a) and is_broken(b) and not is_broken(wanted)
+
+    for (a, first), (b, second) in itertools.combinations([*singles, ("a right answer", right)], 2):
+        if a != b and all(map(alike, first, second, right)):
+            yield f"no case of {key.name} tells {a} from {b}"
+    for name, readings in singles:
+        if all(reading == RAISED for reading in readings):
+            yield f"{key.name}'s mistake {name} raises on every case"
+
+
+class _Readings(Sequence[Any]):
+    """What a mistake gives on each case. Most suspects are cleared by one case, so the rest can wait."""
+
+    def __init__(self, form: Function, cases: Sequence[list[Any]], reading: str) -> None:
+        self._form, self._cases, self._reading = form, cases, reading
+        self._known: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._cases)
+
+    def __getitem__(self, number: Any) -> Any:
+        if number not in self._known:
+            case = self._cases[number]
+            try:
+                self._known[number] = read(self._reading, {"value": encode(self._form(*decode(case)))}, case)
+            except Exception:
+                self._known[number] = RAISED
+        return self._known[number]
+
+
+def _rounded(reading: Any) -> Any:
+    if isinstance(reading, list):
+        return [_rounded(item) for item in reading]
+    return float(f"{reading:.8g}") if isinstance(reading, float) else reading

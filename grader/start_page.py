@@ -1,0 +1,55 @@
+"""The notebook that JupyterLab opens on."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from grader.lessons import Lesson
+
+_WELCOME = """# Learn CBOW by building it
+
+How can a machine learn what a word means, with nobody to tell it? It plays fill in the blank, millions of
+times. You will build that player, word2vec's *continuous bag of words*, a few lines at a time.
+You need Python, matrix products and the chain rule.
+
+| Lesson | Goal | Time |
+|:--|:--|:--|
+"""
+_METHOD = """## How a lesson works
+
+1. Run each cell with **Shift+Enter**, from the top.
+2. Where you meet `raise NotImplementedError()`, put your own code in its place.
+3. The `check` cell below it tells you whether you are right, and if not, which mistake you made.
+4. Stuck? Run `hint(the_function)` in a new cell. Run it again for a stronger hint.
+5. Double-click a cell that says YOUR ANSWER HERE to answer in words.
+
+Marks come from the same checks on other inputs. Save the notebook, and hand in the `.ipynb` file.
+
+## The text you train on (optional)
+
+Every lesson uses the text that was last chosen here. `"default"` works offline. `"text8"` is seven times as
+long, gives better vectors and needs the internet once. The path of your own UTF-8 text file works too."""
+_CHOICE = 'from coursekit.text import choose_text\n\nchoose_text("default")'
+
+
+def start_page(lessons: Iterable[Lesson]) -> str:
+    rows = "\n".join(
+        f"| [{lesson.title}]({lesson.name}/{lesson.name}.ipynb) | {_field(lesson, 'Goal')} "
+        f"| {_field(lesson, 'Time')} |"
+        for lesson in lessons
+    )
+    code = {"cell_type": "code", "execution_count": None, "outputs": []}
+    cells = [
+        {"cell_type": "markdown", "id": "lessons", "metadata": {}, "source": _WELCOME + rows},
+        {"cell_type": "markdown", "id": "method", "metadata": {}, "source": _METHOD},
+        {**code, "id": "choice", "metadata": {}, "source": _CHOICE},
+    ]
+    kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+    notebook = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+
+
+def _field(lesson: Lesson, name: str) -> str:
+    """The paragraph of the lesson's first cell that starts `**Goal.**` or `**Time.**`."""
+    found = re.search(rf"(?s)\*\*{name}\.\*\* (.*?)(?:\n\n|\Z)", lesson.source["cells"][0]["source"])
+    return " ".join(found[1].split()) if found else ""
