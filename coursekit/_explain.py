@@ -100,7 +100,7 @@ def _show(value: Any, digits: int) -> str:
         return f"({_show(value['items'], digits)[1:-1]})"
     if value["type"] == "dict":
         return "{" + ", ".join(f"{_show(a, digits)}: {_show(b, digits)}" for a, b in value["items"]) + "}"
-    return _show(value["data"], digits) if "data" in value else _PROBES.get(value["name"], value["name"])
+    return _show(value["data"], digits) if "data" in value else str(_PROBES.get(value["name"], value["name"]))
 
 
 def _size(key: Key, number: int) -> int:

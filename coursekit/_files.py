@@ -24,11 +24,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write UTF-8, whole or not at all, making the folder if need be."""
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write bytes or UTF-8, whole or not at all, making the folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
-        scratch.write_bytes(text.encode("utf-8", "replace"))
+        scratch.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 def digest(*values: object) -> str:

@@ -57,9 +57,7 @@ def leaves(value: Any) -> list[Any]:
 
 def is_broken(reading: Any) -> bool:
     """Whether it raised, or holds an infinity or a NaN. Which of those is an accident of the wording."""
-    return any(
-        leaf == RAISED or isinstance(leaf, float) and not math.isfinite(leaf) for leaf in leaves(reading)
-    )
+    return any(leaf == RAISED or isinstance(leaf, float) and not math.isfinite(leaf) for leaf in leaves(reading))
 
 
 def _any_order(value: Any, _case: list[Any]) -> Any:

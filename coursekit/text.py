@@ -96,9 +96,7 @@ def load_corpus(source: str | Path | None = None, min_count: int = 5) -> Corpus:
         _files.store(entry, stamp, {"words": saved["words"]}, counts=saved["counts"], ids=saved["ids"])
     words = saved["words"]
     index = {word: i for i, word in enumerate(words)}
-    return Corpus(
-        name, words, index, torch.from_numpy(saved["counts"]), torch.from_numpy(saved["ids"]).long()
-    )
+    return Corpus(name, words, index, torch.from_numpy(saved["counts"]), torch.from_numpy(saved["ids"]).long())
 
 
 @cache
@@ -113,9 +111,7 @@ def _chosen() -> str:
     record = cache_dir() / _CHOICE
     choice = record.read_text(encoding="utf-8") if record.exists() else "default"
     if choice not in ("default", "text8") and not Path(choice).is_file():
-        raise TextError(
-            f'The text that you chose, {choice}, is gone. Run choose_text("default"), or another.'
-        )
+        raise TextError(f'The text that you chose, {choice}, is gone. Run choose_text("default"), or another.')
     return choice
 
 

@@ -118,18 +118,14 @@ def train(
         warmth = min(1, seen / batch.targets.numel() / _WARM_UP)
         target_scores, noise_scores = step(W_in, W_out, batch, negatives, rate * warmth * (1 - done))
         if measure:
-            losses.append(
-                float(F.softplus(-target_scores).mean() + negatives * F.softplus(noise_scores).mean())
-            )
+            losses.append(float(F.softplus(-target_scores).mean() + negatives * F.softplus(noise_scores).mean()))
         return True
 
     shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(desc=model, total=1.0, file=sys.stdout, disable=not progress, bar_format=shape) as bar:
         _repeat(advance, threads, lambda: bar.update(reached - bar.n))
         bar.update(1 - bar.n)
-    record = Record(
-        model, corpus.name, settings, time.perf_counter() - started, examples, losses, loss_examples
-    )
+    record = Record(model, corpus.name, settings, time.perf_counter() - started, examples, losses, loss_examples)
     return Vectors(corpus.words, corpus.index, corpus.counts, W_in, W_out, record)
 
 

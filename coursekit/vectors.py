@@ -64,9 +64,7 @@ def save_word2vec(path: str | Path, words: Sequence[str], matrix: torch.Tensor |
     rows = _one_row_each(words, matrix)
     for word in words:
         if word.split() != [word]:
-            raise ValueError(
-                f"word2vec's format cannot hold {word!r}: a word is not empty and has no spaces."
-            )
+            raise ValueError(f"word2vec's format cannot hold {word!r}: a word is not empty and has no spaces.")
     path = Path(path).expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     numbers = " %.9g" * rows.shape[1]  # nine digits bring a float32 back exactly
@@ -87,9 +85,7 @@ def evaluate(words: Sequence[str], matrix: torch.Tensor | np.ndarray) -> Scores:
 def _one_row_each(words: Sequence[str], matrix: torch.Tensor | np.ndarray) -> torch.Tensor:
     rows = torch.as_tensor(matrix).detach().float()
     if rows.ndim != 2 or len(rows) != len(words):
-        raise ValueError(
-            f"Expected a row for each word, shape ({len(words)}, D), and got {tuple(rows.shape)}."
-        )
+        raise ValueError(f"Expected a row for each word, shape ({len(words)}, D), and got {tuple(rows.shape)}.")
     if not rows.isfinite().all():
         raise ValueError("The matrix holds NaN or infinity. If training diverged, lower its rate.")
     return rows

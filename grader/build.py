@@ -11,7 +11,7 @@ from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
 from coursekit._check import try_answer
-from coursekit._files import write_text
+from coursekit._files import write_file
 from coursekit._readings import same
 from grader.child.notebook import run_trusted
 from grader.course import START_PAGE, Course
@@ -52,7 +52,7 @@ def build(course: Course, check_only: bool) -> list[Path]:
     left_over = sorted(set(course.key_folder.glob("*.json")) - wanted.keys())
     if not check_only:
         for path in stale:
-            write_text(path, wanted[path])
+            write_file(path, wanted[path])
         for path in left_over:
             path.unlink()
     return stale + left_over

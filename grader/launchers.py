@@ -121,9 +121,10 @@ class ForkLauncher(Launcher):
 
     def close(self) -> None:
         self.closed.set()
-        with suppress(ProcessLookupError):
-            os.killpg(self._helper.pid, signal.SIGKILL)
-        self._helper.wait()
+        if self._helper.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._helper.pid, signal.SIGKILL)
+            self._helper.wait()
         super().close()
 
     def _ask(self, request: dict[str, Any], *descriptors: int) -> Any:

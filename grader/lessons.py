@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -96,6 +97,21 @@ class Lesson:
         worded = {cell.grade_id for cell in cells if cell.kind == "markdown"}
         questions = tuple(item.id for item in self.questions if item.id in worded)
         return Outline(self.name, cells, tuple(self.exercises), questions)
+
+    def own_cells(self, code: Sequence[str]) -> list[str]:
+        """The cells that a student wrote or changed."""
+        return [source for source in code if source.strip() not in self._provided]
+
+    @staticmethod
+    def definition(name: str, cells: Sequence[str]) -> str:
+        """The last of these cells that defines a name."""
+        pattern = re.compile(rf"^[ \t]*def +{name} *\(|^{name} *=", re.M)
+        return next((source for source in reversed(cells) if pattern.search(source)), "")
+
+    @cached_property
+    def _provided(self) -> set[str]:
+        sources = [*(cell.source for cell in self.outline.cells), *(test.source for test in self.tests), ""]
+        return {source.strip() for source in sources}
 
     def _items(self, automatic: bool) -> list[Item]:
         items, section, above = [], self.name, ""

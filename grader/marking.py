@@ -39,7 +39,7 @@ class Marker:
     limits: Limits
 
     def fingerprint(self, code: Sequence[str]) -> str:
-        return digest(self._version, code)
+        return digest(self._version, list(code))
 
     def job(self, code: Sequence[str]) -> Job:
         own = [cell for cell in code if cell.strip() not in self._skipped]

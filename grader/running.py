@@ -52,7 +52,8 @@ class Observed:
 
 def run(launcher: Launcher, job: Job, limits: Limits) -> Observed:
     """Whatever hangs or kills the child is left out, and a new child runs the rest."""
-    observed, dropped = Observed(), []
+    observed = Observed()
+    dropped: list[str] = []
     budget = limits.seconds * (len(job.tasks) + _SPARE_LIMITS)
     on_scratch, essentials_only, exercises = 0.0, False, [*job.tasks]
     while tasks := {n: t for n, t in job.tasks.items() if n not in observed.results and n not in observed.stopped}:

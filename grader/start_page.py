@@ -34,11 +34,10 @@ _CHOICE = 'from coursekit.text import choose_text\n\nchoose_text("default")'
 
 def start_page(lessons: Iterable[Lesson]) -> str:
     rows = "\n".join(
-        f"| [{lesson.title}]({lesson.name}/{lesson.name}.ipynb) | {_field(lesson, 'Goal')} "
-        f"| {_field(lesson, 'Time')} |"
+        f"| [{lesson.title}]({lesson.name}/{lesson.name}.ipynb) | {_field(lesson, 'Goal')} | {_field(lesson, 'Time')} |"
         for lesson in lessons
     )
-    code = {"cell_type": "code", "execution_count": None, "outputs": []}
+    code: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
     cells = [
         {"cell_type": "markdown", "id": "lessons", "metadata": {}, "source": _WELCOME + rows},
         {"cell_type": "markdown", "id": "method", "metadata": {}, "source": _METHOD},

@@ -80,3 +80,20 @@ class Entry:
     fingerprint: str | None = None
     # Marks entered by hand for work that has since changed. Each is flagged until it is entered anew.
     outdated: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What the gradebook holds for one cell."""
+
+    automatic: float | None = None
+    by_hand: float | None = None
+    extra: float = 0
+    flagged: bool = False  # nbgrader's "needs manual grade"
+    comment: str = ""
+
+    @property
+    def score(self) -> float | None:
+        """None while it waits for a person."""
+        base = self.automatic if self.by_hand is None else self.by_hand
+        return None if base is None else base + self.extra

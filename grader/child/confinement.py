@@ -49,7 +49,7 @@ class Confinement:
         python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
         libraries = [*python, *site.getsitepackages(), site.getusersitepackages()]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
-        roots = {Path(path).resolve() for path in (*libraries, *native, *_SYSTEM, *coursekit.__path__)}
+        roots = {Path(str(path)).resolve() for path in (*libraries, *native, *_SYSTEM, *coursekit.__path__)}
         self._reading = [rule for root in roots if root.exists() for rule in _readable(root, hidden)]
         self._filter = _system_call_filter()
         self._libc = ctypes.CDLL(None)

@@ -2,6 +2,7 @@
 
 import itertools
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -44,7 +45,14 @@ def forward(
 
 
 def distinct_words(draw: Draw) -> list[Case]:
-    sizes = [("abc", 3, 3), ("abc", 4, 2), ("abcd", 4, 3), ("abcde", 5, 5), ("abcdef", 8, 3), ("abcdefg", 9, 4)]
+    sizes = [
+        ("abc", 3, 3),
+        ("abc", 4, 2),
+        ("abcd", 4, 3),
+        ("abcde", 5, 5),
+        ("abcdef", 8, 3),
+        ("abcdefg", 9, 4),
+    ]
     return [draw.example(*size) for size in sizes]
 
 
@@ -226,7 +234,7 @@ STEPS: dict[str, tuple[str, str, str, list]] = {
 }
 
 # Forms that are named only when they come alone, which keeps the key small.
-RARER: dict[str, list[dict[str, object]]] = {
+RARER: dict[str, list[Any]] = {
     "dropped_repeats": [{"choose": lambda ids, t: ids.unique(), "pool": lambda rows, ids, V: rows.sum(0) / len(ids)}],
     "one_context_word": [
         {"pool": lambda rows, ids, V: rows[0] / len(ids)},
@@ -275,8 +283,8 @@ def shifted_by_target(ids: Tensor, target: int, W_in: Tensor, W_out: Tensor) -> 
     return forward(ids, target, W_in, W_out, normalise=shifted_by(lambda z: z[target]))
 
 
-def replacing(steps: dict[str, object]) -> Function:
-    return partial(forward, **steps)  # type: ignore[arg-type]
+def replacing(steps: dict[str, Any]) -> Function:
+    return partial(forward, **steps)
 
 
 MISTAKES = [

@@ -169,7 +169,10 @@ def sandwiches(draw: Draw) -> list[Case]:
 
 
 def large_logits(draw: Draw) -> list[Case]:
-    E, blend = (draw.numbers(1, 2).abs() + 0.5) * torch.tensor([[900], [-900]]), torch.eye(2, dtype=torch.float64)
+    E, blend = (
+        (draw.numbers(1, 2).abs() + 0.5) * torch.tensor([[900], [-900]]),
+        torch.eye(2, dtype=torch.float64),
+    )
     return [(torch.tensor([0]), 1, E, Probe("blend", blend))]
 
 

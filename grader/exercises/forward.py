@@ -158,8 +158,7 @@ LOG_SOFTMAX = Exercise(
     [
         Mistake(
             "no_max_shift",
-            "Your formula is right, but `exp` overflows, or gives 0 for every word. "
-            "Subtract the largest logit first.",
+            "Your formula is right, but `exp` overflows, or gives 0 for every word. Subtract the largest logit first.",
             lambda z: z - z.exp().sum().log(),
             lambda z: (z.exp() / z.exp().sum()).log(),
             lambda z: z - z.min() - (z - z.min()).exp().sum().log(),

@@ -194,7 +194,11 @@ def surfaces(draw: Draw) -> list[Case]:
 
 NUMERICAL = Exercise(
     numerical_gradient,
-    [Values("the central difference for each entry", 3, surfaces), returns("a float64 tensor like W", 0.5), unchanged()],
+    [
+        Values("the central difference for each entry", 3, surfaces),
+        returns("a float64 tensor like W", 0.5),
+        unchanged(),
+    ],
     [
         Mistake(
             "one_sided",

@@ -24,9 +24,7 @@ def huffman_codes(counts: list[int]) -> list[str]:
     return merge(counts)
 
 
-def merge(
-    counts: list[int], weigh: Function = operator.add, largest: bool = False, resort: bool = True
-) -> list[str]:
+def merge(counts: list[int], weigh: Function = operator.add, largest: bool = False, resort: bool = True) -> list[str]:
     codes = [""] * len(counts)
     groups = sorted(((count, [word]) for word, count in enumerate(counts)), reverse=largest)
     while len(groups) > 1:
@@ -57,7 +55,11 @@ def tied(draw: Draw) -> list[Case]:
 
 HUFFMAN = Exercise(
     huffman_codes,
-    [Values("a shortest prefix code", 4, untied), Values("counts that tie", 1.5, tied, core=False), unchanged()],
+    [
+        Values("a shortest prefix code", 4, untied),
+        Values("counts that tie", 1.5, tied, core=False),
+        unchanged(),
+    ],
     [
         Mistake(
             "codes_reversed",
@@ -108,7 +110,12 @@ def scored(loss: Function) -> Function:
 def walks(draw: Draw) -> list[Case]:
     sizes = [("01", 2, 2), ("110", 3, 3), ("0", 1, 2), ("1", 3, 2), ("0010", 6, 3), ("10", 4, 1)]
     return [
-        (draw.numbers(D), draw.ids("abcd"[: len(code)], N), torch.tensor(list(map(int, code))), draw.numbers(N, D))
+        (
+            draw.numbers(D),
+            draw.ids("abcd"[: len(code)], N),
+            torch.tensor(list(map(int, code))),
+            draw.numbers(N, D),
+        )
         for code, N, D in sizes
     ]
 

@@ -62,7 +62,10 @@ NOISE = Exercise(
             lambda c: (c**0.75).softmax(0),
         ),
     ],
-    ["Give the powered counts a name.", "Any positive weights become probabilities when divided by their own sum."],
+    [
+        "Give the powered counts a name.",
+        "Any positive weights become probabilities when divided by their own sum.",
+    ],
 )
 
 
@@ -210,9 +213,7 @@ LOSS = Exercise(
 )
 
 
-def negative_sampling_gradient(
-    h: Tensor, target_id: int, noise_ids: Tensor, W_out: Tensor
-) -> tuple[Tensor, Tensor]:
+def negative_sampling_gradient(h: Tensor, target_id: int, noise_ids: Tensor, W_out: Tensor) -> tuple[Tensor, Tensor]:
     return gradient(h, target_id, noise_ids, W_out)
 
 

@@ -19,9 +19,7 @@ from grader.authoring import (
 )
 
 
-def sgd_step(
-    context_ids: Tensor, target_id: int, W_in: Tensor, W_out: Tensor, rate: float
-) -> tuple[Tensor, Tensor]:
+def sgd_step(context_ids: Tensor, target_id: int, W_in: Tensor, W_out: Tensor, rate: float) -> tuple[Tensor, Tensor]:
     return step(context_ids, target_id, W_in, W_out, rate)
 
 
@@ -255,5 +253,8 @@ PERPLEXITY = Exercise(
             harmless=True,
         ),
     ],
-    ["The mean loss is minus the mean log-probability.", "Test it: if every probability is 1/8, you should get 8."],
+    [
+        "The mean loss is minus the mean log-probability.",
+        "Test it: if every probability is 1/8, you should get 8.",
+    ],
 )

@@ -40,7 +40,7 @@ VOCABULARY = Exercise(
             "hand out a number only to a word that is new and is kept.",
             lambda tokens, n: {w: i for i, w in enumerate(tokens) if tokens.count(w) >= n},
             lambda tokens, n: {w: tokens.index(w) for w in tokens if tokens.count(w) >= n},
-            lambda tokens, n: {w: i for w, i in build_vocabulary(tokens, 1).items() if tokens.count(w) >= n},
+            lambda tokens, n: {w: list(Counter(tokens)).index(w) for w in tokens if tokens.count(w) >= n},
         ),
         Mistake(
             "wrong_order",
@@ -133,8 +133,7 @@ WINDOWS = Exercise(
         ),
         Mistake(
             "negative_start",
-            "Near the start of a sentence, i − window is negative, and Python counts that from the end. "
-            "Stop it at 0.",
+            "Near the start of a sentence, i − window is negative, and Python counts that from the end. Stop it at 0.",
             *either_way(lambda s, i, w: s[i - w : i] + s[i + 1 : i + w + 1]),
             *either_way(lambda s, i, w: [s[j] for j in range(i - w, i + w + 1) if j != i and -len(s) <= j < len(s)]),
         ),
@@ -189,7 +188,10 @@ def positions(draw: Draw) -> list[Case]:
 
 ONE_HOT = Exercise(
     one_hot,
-    [Values("a 1 in the word's place, and 0 elsewhere", 2, positions), returns("a float64 tensor of shape (V,)")],
+    [
+        Values("a 1 in the word's place, and 0 elsewhere", 2, positions),
+        returns("a float64 tensor of shape (V,)"),
+    ],
     [
         Mistake(
             "off_by_one",

@@ -165,9 +165,7 @@ def _list_zip(archive: zipfile.ZipFile, above: tuple[str, ...]) -> list[Entry]:
         if refusal := _TOO_DEEP if len(own) > limits.FOLDER_DEPTH + 1 else _refusal(member):
             entries.append(Entry(parts, refusal=refusal))
         else:
-            entries.append(
-                _entry(parts, member.file_size, _modified(member), partial(_read, archive, member))
-            )
+            entries.append(_entry(parts, member.file_size, _modified(member), partial(_read, archive, member)))
     return sorted(entries, key=lambda entry: entry.parts)
 
 

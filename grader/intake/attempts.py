@@ -51,9 +51,7 @@ def uploads_in(bundle: Bundle) -> list[Upload]:
     return uploads
 
 
-def graded(
-    student: Student, attempts: Sequence[tuple[Upload, Work]], failures: Sequence[Upload]
-) -> Submission:
+def graded(student: Student, attempts: Sequence[tuple[Upload, Work]], failures: Sequence[Upload]) -> Submission:
     ranked = sorted(attempts, key=_rank, reverse=True)
     upload, work = ranked[0]
     notes, look = list(work.notes), False

@@ -65,22 +65,14 @@ def collect(
     lessons, usual = _lessons_of_the_run(uploads)
     submissions = []
     for student_id, student in sorted(students.items()):
-        found = {
-            one.lesson: one for one in _submissions(student, uploads.get(student_id, []), lessons, usual)
-        }
+        found = {one.lesson: one for one in _submissions(student, uploads.get(student_id, []), lessons, usual)}
         for lesson in sorted({*found, *lessons, *known_lessons} - ({UNKNOWN} - found.keys())):
-            missing = Submission(
-                student, lesson, "missing", notes=("Nothing was handed in for this lesson.",)
-            )
+            missing = Submission(student, lesson, "missing", notes=("Nothing was handed in for this lesson.",))
             submissions.append(found.get(lesson, missing))
-    return Intake(
-        tuple(submissions), tuple(_notes(sorter.strays, [students[one] for one in uploads], people))
-    )
+    return Intake(tuple(submissions), tuple(_notes(sorter.strays, [students[one] for one in uploads], people)))
 
 
-def _bundles(
-    paths: Sequence[Path], course: Course, sorter: Sorter, skip: set[Path], progress: bool
-) -> list[Bundle]:
+def _bundles(paths: Sequence[Path], course: Course, sorter: Sorter, skip: set[Path], progress: bool) -> list[Bundle]:
     named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
     for path in paths:
         if not os.path.exists(path):
@@ -89,9 +81,7 @@ def _bundles(
         # Everything is listed before anything is read, so that a wrong call is refused at once.
         listings = {path: _list(path, skip, stack) for path in named}
         total = sum(len(entries) for entries in listings.values())
-        bar = stack.enter_context(
-            tqdm(total=total, desc="Reading", unit="file", leave=False, disable=not progress)
-        )
+        bar = stack.enter_context(tqdm(total=total, desc="Reading", unit="file", leave=False, disable=not progress))
         read = {path: _read(entries, course, bar.update) for path, entries in listings.items()}
 
     bundles: list[Bundle] = []
@@ -161,15 +151,13 @@ def _lessons_of_the_run(uploads: Mapping[str, list[Upload]]) -> tuple[set[str], 
 
 def _alone(uploads: list[Upload]) -> set[str]:
     """The lessons that came by themselves, at a time of their own."""
-    at = defaultdict(set)
+    at: dict[object, set[str]] = defaultdict(set)
     for upload in uploads:
         at[upload.time].update(work.lesson for work in upload.file.works[:1])
     return {lesson for lessons in at.values() if len(lessons) == 1 for lesson in lessons}
 
 
-def _submissions(
-    student: Student, uploads: list[Upload], lessons: set[str], usual: set[str]
-) -> Iterator[Submission]:
+def _submissions(student: Student, uploads: list[Upload], lessons: set[str], usual: set[str]) -> Iterator[Submission]:
     attempts = defaultdict(list)
     for upload in uploads:
         for work in upload.file.works:

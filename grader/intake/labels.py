@@ -46,9 +46,7 @@ def parse_label(name: str) -> Label | None:
         readings.append((found.start("file"), Label("moodle", found["id"], found["name"], found["file"])))
     if found := _BLACKBOARD.fullmatch(name):
         time = parse_time(found["time"], "%Y-%m-%d-%H-%M-%S")
-        readings.append(
-            (found.end("time"), Label("blackboard", found["head"], "", found["file"] or "", time))
-        )
+        readings.append((found.end("time"), Label("blackboard", found["head"], "", found["file"] or "", time)))
     if found := _BRIGHTSPACE.fullmatch(name):
         time = _brightspace_time(found["time"])
         readings.append((0, Label("brightspace", found["id"], found["name"], found["file"] or "", time)))

@@ -124,13 +124,9 @@ class Sorter:
         children = [child for child in folder.candidates if child.has_work] or folder.candidates
         if len(children) == 1 and not (only := children[0]).is_file:
             same_name = fold(stem(only.name)) == fold(stem(folder.name))
-            return (
-                not self._is_class(only, alone=True, among_classes=False) or same_name and not only.candidates
-            )
+            return not self._is_class(only, alone=True, among_classes=False) or same_name and not only.candidates
         names = {
-            " ".join(words(stem(child.name)))
-            for child in folder.candidates
-            if child.has_work or child.files[0].broken
+            " ".join(words(stem(child.name))) for child in folder.candidates if child.has_work or child.files[0].broken
         }
         lessons = [file.works[0].lesson for file in folder.files if file.works and not file.is_checkpoint]
         one_of_each = len(lessons) > 1 and len(set(lessons)) == len(lessons)

@@ -22,9 +22,7 @@ _NAMES = ("name", "fullname", "studentname", "displayname", "student")
 _FIRST_NAMES = ("firstname", "givenname", "forename", "first")
 _LAST_NAMES = ("lastname", "surname", "familyname", "last")
 _ASSIGNMENT = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)", re.S)
-_MANGLED = re.compile(
-    r"\d([.,]\d+)?E\+\d+|\d+[.,]0{1,2}|\d{1,3}([, \xa0]\d{3})+|#(REF|VALUE|N/A|NAME|#).*", re.I
-)
+_MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+|\d+[.,]0{1,2}|\d{1,3}([, \xa0]\d{3})+|#(REF|VALUE|N/A|NAME|#).*", re.I)
 _MOODLE_TIMES = ("%A, %d %B %Y, %I:%M %p", "%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %H:%M")
 
 
@@ -56,9 +54,7 @@ def read_roster(path: Path, column: str | None = None) -> Roster:
     if sheet.is_canvas():
         roster = _canvas(sheet, column)
     elif column is not None:
-        raise UsageError(
-            f"--column picks an assignment in a Canvas export, and {path} is not one. Leave it out."
-        )
+        raise UsageError(f"--column picks an assignment in a Canvas export, and {path} is not one. Leave it out.")
     else:
         roster = _moodle(sheet) if sheet.is_moodle() else _plain(sheet)
     if not roster.rows:
@@ -102,9 +98,7 @@ class _Sheet:
             raise self.error(line, f'the "{heading}" cell is empty. Fill it in, or remove the line.')
         for value in (student_id, self.cell(line, "sisuserid"), self.cell(line, "sisloginid")):
             if _MANGLED.fullmatch(value):
-                raise self.error(
-                    line, f'a spreadsheet has turned an id into "{value}". Export the roster again.'
-                )
+                raise self.error(line, f'a spreadsheet has turned an id into "{value}". Export the roster again.')
         if re.search(r"[\n\t;,]|: ", student_id):
             raise self.error(line, f"{student_id!r} is not an id. Mend or remove the line.")
         if (first := self._line_of.setdefault(student_id, line)) != line:
@@ -153,9 +147,7 @@ def _assignment(sheet: _Sheet, column: str | None, points: int | None) -> int:
         and not (points and heading_key(sheet.rows[points][index]) == "readonly")
     }
     if not assignments:
-        raise UsageError(
-            f"{sheet.path} has no assignment. Publish one in Canvas, and export the gradebook again."
-        )
+        raise UsageError(f"{sheet.path} has no assignment. Publish one in Canvas, and export the gradebook again.")
     chosen = [
         index
         for index, found in assignments.items()

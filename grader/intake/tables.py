@@ -49,9 +49,7 @@ def read_table(path: Path, id_headings: Collection[str], other_headings: Collect
         for cells in reader:
             record = "".join(lines[number - 1 : start + reader.line_num])
             if record.count('"') % 2 and any("\n" in cell for cell in cells):
-                raise UsageError(
-                    f"{path}, line {number}: a quotation mark is never closed. Close or remove it."
-                )
+                raise UsageError(f"{path}, line {number}: a quotation mark is never closed. Close or remove it.")
             rows[number] = [unicodedata.normalize("NFC", cell).strip() for cell in cells]
             number = start + reader.line_num + 1
     except csv.Error as error:
@@ -67,9 +65,7 @@ def read_table(path: Path, id_headings: Collection[str], other_headings: Collect
                 f"Name every column, and put quotation marks round a cell that holds {separator!r}."
             )
     padded = {number: (cells + [""] * len(header))[: len(header)] for number, cells in rows.items()}
-    return Table(
-        tuple(header), {n: tuple(cells) for n, cells in padded.items() if any(cells) and cells != header}
-    )
+    return Table(tuple(header), {n: tuple(cells) for n, cells in padded.items() if any(cells) and cells != header})
 
 
 def _text(path: Path) -> str:
@@ -81,9 +77,7 @@ def _text(path: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{path} is an Excel workbook or a zip, not a CSV file. {_SAVE_AS}")
     if len(data) > limits.ROSTER_BYTES:
-        raise UsageError(
-            f"{path} is too large for a roster: the limit is {limits.megabytes(limits.ROSTER_BYTES)}."
-        )
+        raise UsageError(f"{path} is too large for a roster: the limit is {limits.megabytes(limits.ROSTER_BYTES)}.")
     text = decode(data).replace("\ufeff", "").rstrip("\x1a")
     if not text.strip():
         raise UsageError(f"The roster {path} is empty.")

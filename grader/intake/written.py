@@ -19,9 +19,7 @@ class AnswerFinder:
     def __init__(self, outline: Outline) -> None:
         cells = outline.cells
         self.outline = outline
-        self.answers = {
-            n: cell.grade_id for n, cell in enumerate(cells) if cell.grade_id in outline.questions
-        }
+        self.answers = {n: cell.grade_id for n, cell in enumerate(cells) if cell.grade_id in outline.questions}
         self.prompts = {n - 1: question for n, question in self.answers.items() if n}
         self.by_grade_id = {cell.grade_id: n for n, cell in enumerate(cells) if cell.grade_id}
         self.by_id = {cell.id: n for n, cell in enumerate(cells) if cell.id}

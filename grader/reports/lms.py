@@ -21,7 +21,7 @@ _HARMLESS = re.compile(r"-|-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
-class Mark:
+class Grade:
     score: float | None
     max_score: float
     comment: str = ""
@@ -31,7 +31,7 @@ class _Verbatim(str):
     """Text that goes back to the LMS exactly as it came."""
 
 
-def upload_file(roster: Roster, marks: Mapping[str, Mark]) -> tuple[str, str] | None:
+def upload_file(roster: Roster, marks: Mapping[str, Grade]) -> tuple[str, str] | None:
     """The name and text of the file for the roster's LMS, from the marks by student id."""
     if roster.grade_column is None:
         return None
@@ -59,7 +59,7 @@ def _cell(value: Value) -> str:
     return f"'{value}"
 
 
-def _canvas(roster: Roster, grade_column: int, marks: Mapping[str, Mark]) -> list[list[Value]]:
+def _canvas(roster: Roster, grade_column: int, marks: Mapping[str, Grade]) -> list[list[Value]]:
     keys = [heading_key(heading) for heading in roster.header]
     headings = [one for one in (*_CANVAS_NAMES, *_CANVAS_IDS) if heading_key(one) in keys] + ["Section"]
     table: list[list[Value]] = [[*headings, _Verbatim(roster.header[grade_column])]]
@@ -70,13 +70,11 @@ def _canvas(roster: Roster, grade_column: int, marks: Mapping[str, Mark]) -> lis
         cells = {heading: own.get(heading_key(heading), "") for heading in headings}
         excused = row.cells[grade_column].upper() in ("EX", "EXCUSED")
         grade = "EX" if excused else _scaled(marks.get(row.student.id), row)
-        table.append(
-            [*(_Verbatim(text) if one in _CANVAS_IDS else text for one, text in cells.items()), grade]
-        )
+        table.append([*(_Verbatim(text) if one in _CANVAS_IDS else text for one, text in cells.items()), grade])
     return table
 
 
-def _moodle(roster: Roster, grade_column: int, marks: Mapping[str, Mark]) -> list[list[Value]]:
+def _moodle(roster: Roster, grade_column: int, marks: Mapping[str, Grade]) -> list[list[Value]]:
     exact = {heading_key(heading): heading for heading in _MOODLE_HEADINGS}
     headings = [exact.get(heading_key(heading), heading) for heading in roster.header]
     table: list[list[Value]] = [list(headings)]
@@ -100,7 +98,7 @@ def _comments(existing: str, new: str) -> str:
     return _Verbatim(existing if new in existing else f"{existing}\n{new}")
 
 
-def _scaled(mark: Mark | None, row: Row) -> float | None:
+def _scaled(mark: Grade | None, row: Row) -> float | None:
     if mark is None or mark.score is None:
         return None
     if row.out_of and mark.max_score:

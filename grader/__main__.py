@@ -1,0 +1,3 @@
+from grader.cli import command_line
+
+command_line()
