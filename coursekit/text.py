@@ -3,6 +3,7 @@
 import itertools
 import logging
 import lzma
+import os
 import re
 import unicodedata
 import zlib
@@ -73,6 +74,8 @@ def choose_text(source: str | Path = "default") -> Corpus:
 
 def load_corpus(source: str | Path | None = None, min_count: int = 5) -> Corpus:
     """Load "default", "text8", a UTF-8 file (plain, .gz, .bz2 or .xz) or, given None, the chosen text."""
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        raise TextError("The text is not loaded during grading, and no exercise needs it.")
     if source is None:
         source = _chosen()
     if source == "default":

@@ -20,11 +20,10 @@ __all__ = ["Batch", "step", "train"]
 
 _RUNS = 64  # G: runs of text in a batch
 _TARGETS = 32  # T: neighbouring targets in a run
-_NOISE = 16  # K: noise words that a run's targets share
-_CROWD = 4
-_WARM_UP = 1
-_LIMIT = 0.1
-_DEFAULTS = {"cbow": (0.075, 6.0), "skipgram": (0.05, 2.0)}  # rate, epochs
+_NOISE = 16  # K: noise words that G targets share
+_CROWD = 2  # a word that is in a batch more often than this is slowed down
+_LIMIT = 0.1  # the most that one change may move a weight
+_DEFAULTS = {"cbow": (0.05, 12.0), "skipgram": (0.1, 3.0)}  # rate, epochs
 
 
 class Batch(NamedTuple):
@@ -112,11 +111,10 @@ def train(
             if batch is None:
                 return False
             examples += batch.targets.numel()
-            seen, measure, reached = examples, int(done * 200) >= len(loss_examples), done
+            measure, reached = int(done * 200) >= len(loss_examples), done
             if measure:
-                loss_examples.append(seen)
-        warmth = min(1, seen / batch.targets.numel() / _WARM_UP)
-        target_scores, noise_scores = step(W_in, W_out, batch, negatives, rate * warmth * (1 - done))
+                loss_examples.append(examples)
+        target_scores, noise_scores = step(W_in, W_out, batch, negatives, rate * (1 - done))
         if measure:
             losses.append(float(F.softplus(-target_scores).mean() + negatives * F.softplus(noise_scores).mean()))
         return True

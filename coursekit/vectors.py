@@ -75,11 +75,15 @@ def save_word2vec(path: str | Path, words: Sequence[str], matrix: torch.Tensor |
     return path
 
 
-def evaluate(words: Sequence[str], matrix: torch.Tensor | np.ndarray) -> Scores:
-    """Score one vector for each lower-case word, by the rules of gensim's evaluator. Both tests are English."""
+def evaluate(words: Sequence[str], matrix: torch.Tensor | np.ndarray, rarest: range | None = None) -> Scores:
+    """Score one vector for each lower-case word, by the rules of gensim's evaluator. Both tests are English.
+
+    With `rarest`, only the questions whose highest word id is in that range count.
+    """
     unit = F.normalize(_one_row_each(words, matrix), dim=1)
     index = {word: i for i, word in enumerate(words)}
-    return Scores(*_wordsim(index, unit), *_analogies(index, unit))
+    rarest = range(len(words)) if rarest is None else rarest
+    return Scores(*_wordsim(index, unit, rarest), *_analogies(index, unit, rarest))
 
 
 def _one_row_each(words: Sequence[str], matrix: torch.Tensor | np.ndarray) -> torch.Tensor:
@@ -96,9 +100,10 @@ def _questions(name: str) -> list[list[str]]:
     return [line.lower().split() for line in text.splitlines() if line and line[0] not in "#:"]
 
 
-def _wordsim(index: dict[str, int], unit: torch.Tensor) -> tuple[float, float]:
+def _wordsim(index: dict[str, int], unit: torch.Tensor, rarest: range) -> tuple[float, float]:
     pairs = _questions("wordsim353.tsv")
     known = [(index[a], index[b], float(rating)) for a, b, rating in pairs if a in index and b in index]
+    known = [pair for pair in known if max(pair[:2]) in rarest]
     cosines = [float(unit[a] @ unit[b]) for a, b, _ in known]
     ratings = [rating for _, _, rating in known]
     coverage = len(known) / len(pairs)
@@ -113,9 +118,10 @@ def _ranks(values: list[float]) -> np.ndarray:
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
-def _analogies(index: dict[str, int], unit: torch.Tensor) -> tuple[float, float]:
+def _analogies(index: dict[str, int], unit: torch.Tensor, rarest: range) -> tuple[float, float]:
     questions = _questions("questions-words.txt")
     known = [[index[word] for word in four] for four in questions if all(word in index for word in four)]
+    known = [four for four in known if max(four) in rarest]
     if not known:
         return math.nan, 0.0
     right = 0

@@ -43,7 +43,7 @@ def write_autograder(course: Course, name: str, path: Path) -> float:
         raise UsageError(f"{path} must be a new .zip file, or an earlier autograder.")
     code = (one for pattern in ("*.py", "*.html") for one in PACKAGE.rglob(pattern))
     ours = (one for one in code if one.relative_to(PACKAGE).parts[0] not in ("exercises", "bundled"))
-    files = read_files("grader", ours, PACKAGE) | read_files("coursekit", COURSEKIT.glob("*.py"), COURSEKIT)
+    files = read_files("grader", ours, PACKAGE) | read_files("coursekit", COURSEKIT.rglob("*.py"), COURSEKIT)
     files |= course_files(course, [lesson])
     needed = (line for line in requires("cbow-course") or () if "extra ==" not in line)
     files |= {"requirements.txt": "\n".join([*needed, ""]).encode()}

@@ -23,7 +23,7 @@ def write_handout(course: Course, folder: Path, names: Sequence[str]) -> list[Pa
     chosen = {course.lesson(name).name for name in names} or set(course.lessons)
     lessons = [one for name, one in course.lessons.items() if name in chosen or (folder / "notebooks" / name).is_dir()]
     files = {f"notebooks/{path}": data for path, data in _notebooks(lessons).items()}
-    files |= read_files("coursekit", COURSEKIT.glob("*.py"), COURSEKIT) | _keys(course, lessons)
+    files |= read_files("coursekit", COURSEKIT.rglob("*.py"), COURSEKIT) | _keys(course, lessons)
     for template in (PACKAGE / "handout_files").iterdir():
         files[template.name.removesuffix(".txt")] = template.read_bytes()
     return _update(folder, files)

@@ -19,6 +19,7 @@ from coursekit._observe import describe_error, ran_out_of_memory
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(?:time|timeit|capture|prun)\b.*")
+_EXPECTED = ("NameError", "NotImplementedError", "coursekit.text.TextError")  # caused by skipping the demos
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag  # so that a def need not wait for its imports
 
 
@@ -133,7 +134,7 @@ class Notebook:
             os._exit(1)
         if problem and blame:
             self._blame(statement.binds, f"Defining it raised {problem}")
-            if not problem.startswith(("NameError", "NotImplementedError")):  # the skipped demos cause those
+            if not problem.startswith(_EXPECTED):
                 self._report(note=f"A statement raised {problem}. The rest of the notebook was run.")
         return problem
 

@@ -40,7 +40,7 @@ VOCABULARY = Exercise(
             "hand out a number only to a word that is new and is kept.",
             lambda tokens, n: {w: i for i, w in enumerate(tokens) if tokens.count(w) >= n},
             lambda tokens, n: {w: tokens.index(w) for w in tokens if tokens.count(w) >= n},
-            lambda tokens, n: {w: list(Counter(tokens)).index(w) for w in tokens if tokens.count(w) >= n},
+            lambda tokens, n: {w: len(set(tokens[: tokens.index(w)])) for w in tokens if tokens.count(w) >= n},
         ),
         Mistake(
             "wrong_order",

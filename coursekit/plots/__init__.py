@@ -1,0 +1,20 @@
+"""The lessons' pictures. Context words are always blue, the target orange, h green and other words grey."""
+
+from coursekit.plots._charts import agreement, bars, compare, lines, slider
+from coursekit.plots._diagrams import arrows, averaging, lookup, scoring, sliding_window, tables, tree, word_maps
+
+__all__ = [
+    "agreement",
+    "arrows",
+    "averaging",
+    "bars",
+    "compare",
+    "lines",
+    "lookup",
+    "scoring",
+    "slider",
+    "sliding_window",
+    "tables",
+    "tree",
+    "word_maps",
+]

@@ -1,0 +1,172 @@
+"""Drawings of the model's parts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Rectangle
+
+from coursekit.plots._style import CONTEXT, INK, MEAN, OTHER, SERIES, TARGET, numbers, panels, role_colours, show
+
+_LEADER = {"arrowstyle": "-", "color": OTHER, "linewidth": 0.5, "shrinkA": 0, "relpos": (0, 0.5)}
+
+
+def sliding_window(sentence: Sequence[str], windows: Sequence[tuple[Sequence[str], str]], window: int) -> None:
+    """A row for each (context, target) pair of one sentence."""
+    figure, (ax,) = panels(1, 0.85 * len(sentence), 0.33 * len(windows) + 0.5)
+    for row, (context, _) in enumerate(windows):
+        start = max(0, row - window)
+        for place, colour in enumerate(role_colours(len(sentence), range(start, start + len(context) + 1), row)):
+            _cell(ax, place, row, sentence[place], colour, gap=0.08)
+    ax.set(xlim=(0, len(sentence)), ylim=(len(windows), 0), title="one example a row: blue context, orange target")
+    ax.axis("off")
+    show(figure, f"A window slides along '{' '.join(sentence)}'. Each word in turn is the target.")
+
+
+def lookup(words: Sequence[str], one_hot: Any, W: Any) -> None:
+    """A one-hot vector times a matrix."""
+    x, matrix = numbers(one_hot), numbers(W)
+    colours = role_colours(len(words), [word := int(x.argmax())], None)
+    blocks = [("one-hot", x[:, None], colours, words), "picks\nfrom", ("W", matrix, colours, words), "→"]
+    alt = f"The one-hot vector of '{words[word]}' picks that word's row out of W."
+    _equation([*blocks, ("one_hot @ W", (x @ matrix)[None], [CONTEXT], [])], alt)
+
+
+def averaging(words: Sequence[str], context: Sequence[int], W_in: Any, h: Any) -> None:
+    """The context's rows, and their mean."""
+    ids, matrix = [int(i) for i in context], numbers(W_in)
+    whole = ("W_in  (V, D)", matrix, role_colours(len(words), ids, None), words)
+    rows = ("rows  (M, D)", matrix[ids], [CONTEXT] * len(ids), [words[i] for i in ids])
+    alt = f"The rows of {', '.join(words[i] for i in ids)} are taken from W_in and averaged to {numbers(h).round(2)}."
+    _equation([whole, "look up\n→", rows, "mean\n→", ("h  (D,)", numbers(h)[None], [MEAN], [])], alt)
+
+
+def scoring(words: Sequence[str], target: int, W_out: Any, h: Any, logits: Any) -> None:
+    """W_out times h."""
+    colours = role_colours(len(words), (), target)
+    blocks = [("W_out  (V, D)", numbers(W_out), colours, words), "@", ("h  (D,)", numbers(h)[:, None], [MEAN], [])]
+    alt = f"W_out times h gives the logits {numbers(logits).round(2)}."
+    _equation([*blocks, "=", ("z  (V,)", numbers(logits)[:, None], colours, words)], alt)
+
+
+def tables(
+    words: Sequence[str], matrices: Mapping[str, Any], context: Collection[int] = (), target: int | None = None
+) -> None:
+    """Matrices side by side, with a row for each word."""
+    colours = role_colours(len(words), context, target)
+    blocks = [(title, numbers(matrix), colours, words) for title, matrix in matrices.items()]
+    _equation(blocks, " ".join(f"{title}: {matrix.round(2).tolist()}." for title, matrix, _, _ in blocks))
+
+
+def arrows(words: Sequence[str], W_out: Any, h: Any, target: int, moves: Any = None) -> None:
+    """Two-dimensional output vectors and h. `moves` adds where each output vector is about to go."""
+    figure, (ax,) = panels(1, 5, 4.2)
+    points = np.vstack([numbers(W_out), numbers(h)])
+    for name, point, colour in zip([*words, "h"], points, [*role_colours(len(words), (), target), MEAN], strict=True):
+        ax.annotate("", point, (0, 0), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 2, "shrinkB": 0})
+        ax.annotate(name, point, (8, 4) if point[0] >= 0 else (-5, -12), textcoords="offset points", ha="center")
+    alt = f"h and the output vectors of {', '.join(words)}, as arrows in the plane."
+    if moves is not None:
+        ends = points[:-1] + numbers(moves)
+        for start, end in zip(points[:-1], ends, strict=True):
+            ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": INK, "shrinkA": 0, "shrinkB": 0})
+        points = np.vstack([points, ends])
+        alt += f" '{words[target]}' moves along h, and the others move against it."
+    ax.update_datalim(points)
+    ax.margins(0.15)
+    ax.set(xlabel="dimension 0", ylabel="dimension 1", aspect="equal")
+    show(figure, alt)
+
+
+def tree(words: Sequence[str], codes: Sequence[str], target: int) -> None:
+    """The binary tree that the codes spell, with the path to the target marked."""
+    depth = max(map(len, codes))
+    figure, (ax,) = panels(1, 0.9 * len(words) + 0.5, 0.55 * depth + 1.3)
+    leaves = sorted(codes)
+
+    def spot(prefix: str) -> tuple[float, int]:
+        below = [n for n, code in enumerate(leaves) if code.startswith(prefix)]
+        return sum(below) / len(below), -len(prefix)
+
+    for node in {code[:length] for code in codes for length in range(1, len(code) + 1)}:
+        (x, y), (up_x, up_y), on_path = spot(node), spot(node[:-1]), codes[target].startswith(node)
+        ax.plot([x, up_x], [y, up_y], color=TARGET if on_path else OTHER, linewidth=3 if on_path else 1.2)
+        ax.plot(up_x, up_y, "o", color=INK, zorder=3)
+        ax.text((x + up_x) / 2, y + 0.5, node[-1], ha="center", va="center", bbox={"color": "white", "pad": 1})
+    for word, code, colour in zip(words, codes, role_colours(len(words), (), target), strict=True):
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour, "linewidth": 2}
+        ax.text(*spot(code), f"{word}\n{code}", ha="center", va="top", bbox=box, fontsize=9)
+    ax.set(xlim=(-0.6, len(words) - 0.4), ylim=(-depth - 1, 0.3))
+    ax.axis("off")
+    show(figure, "A binary tree. " + ", ".join(f"{w} is {code}" for w, code in zip(words, codes, strict=True)) + ".")
+
+
+def word_maps(groups: Mapping[str, Sequence[str]], index: Mapping[str, int], matrices: Mapping[str, Any]) -> None:
+    """The words' directions, flattened onto the two axes along which they differ most. Unknown words are skipped."""
+    kinds = {word: n for n, words in enumerate(groups.values()) for word in words if word in index}
+    if len(kinds) < 3:
+        print("Too few of these words are in the text to draw a map. Choose others.")
+        return
+    figure, axes = panels(len(matrices), 1 + 3.4 * len(matrices), 5.2, sharex=True, sharey=True)
+    first = None
+    for ax, (title, matrix) in zip(axes, matrices.items(), strict=True):
+        rows = numbers(matrix[[index[word] for word in kinds]])
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+        rows -= rows.mean(0)
+        points = rows @ np.linalg.svd(rows)[2][:2].T
+        first = points if first is None else first
+        u, _, v = np.linalg.svd(points.T @ first)  # turn each map to face the same way as the first
+        points = points @ u @ v
+        for n, name in enumerate(groups):
+            own = points[[kind == n for kind in kinds.values()]]
+            ax.scatter(*own.T, color=SERIES[n % 4], marker="os^D"[n % 4], s=18, label=name)
+        for word, point, height in zip(kinds, points, _spread(points), strict=True):
+            ax.annotate(word, point, (point[0] + 0.05, height), va="center", fontsize=8, arrowprops=_LEADER)
+        ax.set(title=title, xlabel="first principal axis")
+        ax.margins(0.25, 0.2)
+    axes[0].set_ylabel("second principal axis")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    show(figure, f"Maps of {len(kinds)} words under {', '.join(matrices)}, marked by group: {', '.join(groups)}.")
+
+
+def _spread(points: np.ndarray) -> np.ndarray:
+    """Heights for the points' labels, pushed apart until none overlap."""
+    (width, height), heights = np.ptp(points, axis=0), points[:, 1] + np.arange(len(points)) * 1e-9
+    beside = np.abs(points[:, :1] - points[:, 0]) < 0.3 * width
+    for _ in range(100):
+        gaps = heights[:, None] - heights
+        heights += (beside * (np.abs(gaps) < 0.045 * height) * np.sign(gaps)).sum(1) * 0.003 * height
+    return heights
+
+
+def _equation(blocks: Sequence[Any], alt: str) -> None:
+    """Draw (title, matrix, row colours, row labels) blocks, and the strings between them, from left to right."""
+    height = max(len(block[1]) for block in blocks if not isinstance(block, str))
+    figure, (ax,) = panels(1, 1, 0.36 * height + 0.6)
+    x = 0.0
+    for block in blocks:
+        if isinstance(block, str):
+            ax.text(x + 0.4, height / 2, block, ha="center", va="center", fontsize=11)
+            x += 1.1
+            continue
+        title, matrix, colours, labels = block
+        x, top = x + 0.9 * bool(labels), (height - len(matrix)) / 2
+        ax.text(x + matrix.shape[1] / 2, top - 0.25, title, ha="center", fontsize=10)
+        for row, values in enumerate(matrix):
+            if labels:
+                ax.text(x - 0.1, top + row + 0.5, labels[row], ha="right", va="center")
+            for column, value in enumerate(values):
+                _cell(ax, x + column, top + row, f"{round(value, 2) + 0:g}", colours[row % len(colours)])
+        x += matrix.shape[1] + 0.3
+    figure.set_figwidth(0.62 * x + 0.2)
+    ax.set(xlim=(-0.1, x + 0.1), ylim=(height + 0.1, -0.9))
+    ax.axis("off")
+    show(figure, alt)
+
+
+def _cell(ax: Axes, x: float, y: float, text: str, colour: str, gap: float = 0.03) -> None:
+    fill = to_rgba(colour, 0.15 if colour == OTHER else 0.45)
+    ax.add_patch(Rectangle((x + gap / 2, y + gap), 1 - gap, 1 - 2 * gap, facecolor=fill, linewidth=0))
+    ax.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=INK)
