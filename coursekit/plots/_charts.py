@@ -7,7 +7,6 @@ import numpy as np
 from IPython.display import display
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from coursekit.plots._style import CONTEXT, INK, OTHER, SERIES, TARGET, numbers, panels, render, role_colours, show
 
@@ -52,17 +51,17 @@ def lines(
     for n, (name, curve) in enumerate(curves.items()):
         ys = numbers(curve)
         marker = "os^D"[n % 4] if len(xs) <= 16 else None
-        ax.plot(xs, ys, ["-", "--", "-."][n % 3], color=SERIES[n % 4], marker=marker, markersize=4, label=name)
+        ax.plot(xs, ys, ["-", "--", "-."][n % 3], color=SERIES[n % 4], marker=marker, markersize=7 - n * 1.5, label=name)
         alt += f" {name} goes from {ys[0]:.3g} to {ys[-1]:.3g}."
     for name, level in (levels or {}).items():
         ax.axhline(level, color=OTHER, linestyle=":")
-        ax.annotate(name, (1, level), (0, 3), ("axes fraction", "data"), "offset points", ha="right", color="#555555")
+        ax.annotate(name, (1, level), (4, 0), ("axes fraction", "data"), "offset points", va="center", color="#555555")
         alt += f" {name} is at {level:.3g}."
     ax.set(xlabel=xlabel, ylabel=ylabel, xscale="log" if "x" in log else "linear")
     ax.set_yscale("log" if "y" in log else "linear")
     ax.margins(y=0.1)
-    if "x" not in log and (xs == xs.round()).all():
-        ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    if "x" not in log and len(xs) <= 8:
+        ax.set_xticks(xs)
     if len(curves) > 1:
         figure.legend(loc="outside upper center", ncols=3, frameon=False)
     show(figure, alt)

@@ -10,8 +10,6 @@ from matplotlib.patches import Rectangle
 
 from coursekit.plots._style import CONTEXT, INK, MEAN, OTHER, SERIES, TARGET, numbers, panels, role_colours, show
 
-_LEADER = {"arrowstyle": "-", "color": OTHER, "linewidth": 0.5, "shrinkA": 0, "relpos": (0, 0.5)}
-
 
 def sliding_window(sentence: Sequence[str], windows: Sequence[tuple[Sequence[str], str]], window: int) -> None:
     """A row for each (context, target) pair of one sentence."""
@@ -66,7 +64,8 @@ def arrows(words: Sequence[str], W_out: Any, h: Any, target: int, moves: Any = N
     points = np.vstack([numbers(W_out), numbers(h)])
     for name, point, colour in zip([*words, "h"], points, [*role_colours(len(words), (), target), MEAN], strict=True):
         ax.annotate("", point, (0, 0), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 2, "shrinkB": 0})
-        ax.annotate(name, point, (8, 4) if point[0] >= 0 else (-5, -12), textcoords="offset points", ha="center")
+        offset, align = ((5, 4), "left") if point[0] >= 0 else ((-6, -10), "right")
+        ax.annotate(name, point, offset, textcoords="offset points", ha=align)
     alt = f"h and the output vectors of {', '.join(words)}, as arrows in the plane."
     if moves is not None:
         ends = points[:-1] + numbers(moves)
@@ -75,7 +74,7 @@ def arrows(words: Sequence[str], W_out: Any, h: Any, target: int, moves: Any = N
         points = np.vstack([points, ends])
         alt += f" '{words[target]}' moves along h, and the others move against it."
     ax.update_datalim(points)
-    ax.margins(0.15)
+    ax.margins(0.22, 0.1)
     ax.set(xlabel="dimension 0", ylabel="dimension 1", aspect="equal")
     show(figure, alt)
 
@@ -109,7 +108,7 @@ def word_maps(groups: Mapping[str, Sequence[str]], index: Mapping[str, int], mat
     if len(kinds) < 3:
         print("Too few of these words are in the text to draw a map. Choose others.")
         return
-    figure, axes = panels(len(matrices), 1 + 3.4 * len(matrices), 5.2, sharex=True, sharey=True)
+    figure, axes = panels(len(matrices), 1 + 3.2 * len(matrices), 4.6, sharex=True, sharey=True)
     first = None
     for ax, (title, matrix) in zip(axes, matrices.items(), strict=True):
         rows = numbers(matrix[[index[word] for word in kinds]])
@@ -118,27 +117,26 @@ def word_maps(groups: Mapping[str, Sequence[str]], index: Mapping[str, int], mat
         points = rows @ np.linalg.svd(rows)[2][:2].T
         first = points if first is None else first
         u, _, v = np.linalg.svd(points.T @ first)  # turn each map to face the same way as the first
-        points = points @ u @ v
+        points = points @ u @ v / (np.linalg.norm(points, axis=1).max() or 1)
         for n, name in enumerate(groups):
-            own = points[[kind == n for kind in kinds.values()]]
-            ax.scatter(*own.T, color=SERIES[n % 4], marker="os^D"[n % 4], s=18, label=name)
-        for word, point, height in zip(kinds, points, _spread(points), strict=True):
-            ax.annotate(word, point, (point[0] + 0.05, height), va="center", fontsize=8, arrowprops=_LEADER)
-        ax.set(title=title, xlabel="first principal axis")
-        ax.margins(0.25, 0.2)
-    axes[0].set_ylabel("second principal axis")
+            if members := [word for word, kind in kinds.items() if kind == n]:
+                own = points[[kind == n for kind in kinds.values()]]
+                ax.scatter(*own.T, color=SERIES[n % 4], marker="os^D"[n % 4], s=18, label=name)
+                _label_group(ax, members, own)
+        ax.set(title=title, xlabel="first direction", xlim=(-1.6, 1.8), ylim=(-1.25, 1.25), xticks=[], yticks=[])
+    axes[0].set_ylabel("second direction")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     show(figure, f"Maps of {len(kinds)} words under {', '.join(matrices)}, marked by group: {', '.join(groups)}.")
 
 
-def _spread(points: np.ndarray) -> np.ndarray:
-    """Heights for the points' labels, pushed apart until none overlap."""
-    (width, height), heights = np.ptp(points, axis=0), points[:, 1] + np.arange(len(points)) * 1e-9
-    beside = np.abs(points[:, :1] - points[:, 0]) < 0.3 * width
-    for _ in range(100):
-        gaps = heights[:, None] - heights
-        heights += (beside * (np.abs(gaps) < 0.045 * height) * np.sign(gaps)).sum(1) * 0.003 * height
-    return heights
+def _label_group(ax: Axes, words: Sequence[str], points: np.ndarray) -> None:
+    """A tight group leaves no room between its points, so its labels stand in a column on its outer side."""
+    side = 1 if points[:, 0].mean() > 0 else -1
+    x, top = side * (side * points[:, 0]).max() + side * 0.12, points[:, 1].mean() + 0.05 * (len(words) - 1)
+    leader = {"arrowstyle": "-", "color": OTHER, "linewidth": 0.5, "relpos": (side < 0, 0.5)}
+    for row, n in enumerate(np.argsort(-points[:, 1])):
+        place, align = (x, top - 0.1 * row), "left" if side > 0 else "right"
+        ax.annotate(words[n], points[n], place, ha=align, va="center", fontsize=9, arrowprops=leader)
 
 
 def _equation(blocks: Sequence[Any], alt: str) -> None:

@@ -6,7 +6,7 @@ import fcntl
 import os
 import resource
 import signal
-import site
+import sys
 import sysconfig
 import termios
 from collections.abc import Iterator, Sequence
@@ -45,9 +45,11 @@ class Confinement:
     """Prepared once in the helper, and applied in each child."""
 
     def __init__(self, secrets: Sequence[Path]) -> None:
-        hidden = [Path(__file__).resolve().parents[1], *(path.resolve() for path in secrets)]
         python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-        libraries = [*python, *site.getsitepackages(), site.getusersitepackages()]
+        # Not the whole of sys.path: an editable install puts a project's root there.
+        libraries = [*python, *(path for path in sys.path if path.endswith(("site-packages", "dist-packages")))]
+        graders = [Path(__file__).parents[1], *(Path(library, "grader") for library in libraries)]
+        hidden = [path.resolve() for path in (*graders, *secrets) if path in secrets or path.exists()]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
         roots = {Path(str(path)).resolve() for path in (*libraries, *native, *_SYSTEM, *coursekit.__path__)}
         self._reading = [rule for root in roots if root.exists() for rule in _readable(root, hidden)]

@@ -1,0 +1,96 @@
+"""Grade different submissions of 02_forward with `cbow grade` and with stock nbgrader, and compare the rates."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from coursekit._files import write_file
+from grader.course import find_course
+from grader.examples import filled_in
+
+LESSON = "02_forward"
+_LOSS = "z = W_out @ W_in[context_ids].{pool}(0) * {scale}\nreturn {sign}F.log_softmax(z, 0)[target_id]  # {n}"
+
+
+def write_class(folder: Path, numbers: range, edition: int = 0) -> None:
+    """No two hold the same code. Half are right, and the rest have known or unknown mistakes."""
+    lesson = find_course().lesson(LESSON)
+    for n in numbers:
+        kind = n % 8
+        scale = 1 + (n + 1) / 997 if kind == 7 else 1
+        pool, sign = "sum" if kind in (1, 5) else "mean", "" if kind in (3, 5) else "-"
+        body = _LOSS.format(pool=pool, scale=scale, sign=sign, n=f"{n}.{edition}")
+        notebook = filled_in(lesson, {"cbow_forward": body, "what_the_bag_loses": f"Answer {n}."})
+        write_file(folder / f"s{n:04}" / LESSON / f"{LESSON}.ipynb", json.dumps(notebook))
+
+
+def timed(folder: Path, *command: str) -> tuple[float, float]:
+    """Wall seconds from a cold start, and the most megabytes that the command's own process held."""
+    scripts = sysconfig.get_path("scripts")
+    environment = {**os.environ, "PATH": os.pathsep.join([scripts, os.environ["PATH"]])}
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        if process.returncode:
+            log.seek(0)
+            raise subprocess.SubprocessError(log.read().decode())
+    return time.perf_counter() - started, peak / 2**20
+
+
+def grade(work: Path, name: str, count: int) -> tuple[float, float]:
+    measured = timed(work, "cbow", "grade", name, "--out", f"{name}-graded")
+    results = json.loads((work / f"{name}-graded" / "results.json").read_bytes())["submissions"]
+    right = sum(one["exercises"]["cbow_forward"]["score"] == 8 for one in results)
+    if len(results) != count or right != (count + 1) // 2:
+        raise SystemExit(f"Expected {count} results, half of them right, and got {len(results)} and {right}.")
+    return measured
+
+
+def stock_seconds(course: Path, count: int) -> float:
+    timed(course.parent, "cbow", "init", course.name)
+    timed(course, "nbgrader", "generate_assignment", LESSON)
+    write_class(course / "submitted", range(count))
+    return sum(timed(course, "nbgrader", step, LESSON)[0] for step in ("autograde", "generate_feedback")) / count
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--submissions", type=int, default=200)
+    parser.add_argument("--stock", type=int, default=10, help="how many stock nbgrader gets")
+    parser.add_argument("--large", type=int, default=2000, help="the size of a second class, or 0")
+    options = parser.parse_args()
+    work, count = Path(tempfile.mkdtemp()), options.submissions
+    try:
+        write_class(work / "class", range(count))
+        seconds, _ = grade(work, "class", count)
+        print(f"cbow grade, {count}: {seconds:.1f} s, {seconds / count:.3f} s each", flush=True)
+        write_class(work / "class", range(1, 2), edition=1)
+        again, _ = grade(work, "class", count)
+        print(f"again, with one file changed: {again:.1f} s, {again / seconds:.2f} of the first run", flush=True)
+        if options.stock:
+            each = stock_seconds(work / "stock", options.stock)
+            print(f"stock nbgrader: {each:.2f} s each, so cbow is {each * count / seconds:.0f} times as fast")
+        if large := options.large:
+            write_class(work / "large", range(large))
+            total, peak = grade(work, "large", large)
+            ratio = total / large / (seconds / count)
+            print(f"cbow grade, {large}: {total:.0f} s, {ratio:.2f} times as long for each; parent {peak:.0f} MB")
+    finally:
+        shutil.rmtree(work)
+
+
+if __name__ == "__main__":
+    main()
