@@ -1,6 +1,7 @@
 """The `cbow` command. Each subcommand imports what it needs, so that `--help` and wrong calls are quick."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from grader.imports import skip_slow_imports
 def command_line() -> NoReturn:
     """The process is ours alone, so it can start and end faster than `main` could in somebody else's."""
     skip_slow_imports()
+    gc.set_threshold(200_000)  # imports make many objects and little garbage
     code = main()
     with suppress(OSError):
         sys.stdout.flush()

@@ -42,14 +42,19 @@ def grade(course: Course, paths: Sequence[Path], folder: GradedFolder, options: 
         raise UsageError("--column picks a column of the roster. Give --roster too.")
     roster = read_roster(options.roster, options.column) if options.roster else _kept_roster(folder, state)
 
-    secrets = [course.root, folder.path, *paths, *filter(None, [options.roster])]
+    secrets = [course.root, folder.path, *(path for path in paths if path.is_dir()), *filter(None, [options.roster])]
     # The helper warms up while the files are read.
-    with closing(open_launcher(secrets, options.allow_unconfined)) as launcher:
-        if launcher.problem:
-            print(f"Students' code runs unconfined: {launcher.problem}.", file=sys.stderr)
+    with closing(open_launcher(secrets)) as launcher:
         outlines = [lesson.outline for lesson in course.lessons.values()]
         known = sorted({lesson for _, lesson in state.entries} - {UNKNOWN})
         intake = collect(paths, outlines, roster, skip=[folder.path], known_lessons=known, progress=sys.stderr.isatty())
+        if problem := launcher.why_unconfined():
+            if not options.allow_unconfined:
+                raise UsageError(
+                    f"Students' code cannot be confined here: {problem}. "
+                    "To run it with your own rights, add --allow-unconfined."
+                )
+            print(f"Students' code runs unconfined: {problem}.", file=sys.stderr)
 
         with folder.locked():
             state = folder.state(may_be_new=True)

@@ -38,12 +38,15 @@ class Child:
 
 
 class Launcher:
-    """Spawns a fresh Python for each job. `problem` says why children are not confined."""
+    """Spawns a fresh Python for each job."""
 
     def __init__(self) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="cbow-"))
-        self.problem: str | None = "only Linux has Landlock and seccomp"
         self.closed = threading.Event()
+
+    def why_unconfined(self) -> str | None:
+        """Ask this once, before anything else."""
+        return "only Linux has Landlock and seccomp"
 
     def warm(self, extras: Sequence[str]) -> None:
         pass
@@ -106,7 +109,10 @@ class ForkLauncher(Launcher):
         with theirs:
             descriptor = theirs.fileno()
             self._helper = self._python("serve", str(descriptor), stdin=subprocess.DEVNULL, pass_fds=[descriptor])
-        self.problem = self._ask({"secrets": [str(path.resolve()) for path in secrets]})
+        self._channel.send(json.dumps({"secrets": [str(path.resolve()) for path in secrets]}).encode())
+
+    def why_unconfined(self) -> str | None:
+        return self._ask(None)
 
     def warm(self, extras: Sequence[str]) -> None:
         self._ask({"warm": extras})
@@ -127,24 +133,18 @@ class ForkLauncher(Launcher):
             self._helper.wait()
         super().close()
 
-    def _ask(self, request: dict[str, Any], *descriptors: int) -> Any:
+    def _ask(self, request: dict[str, Any] | None, *descriptors: int) -> Any:
         with self._lock:
             try:
-                socket.send_fds(self._channel, [json.dumps(request).encode()], descriptors)
+                if request:
+                    socket.send_fds(self._channel, [json.dumps(request).encode()], descriptors)
                 return json.loads(self._channel.recv(4096))
             except (OSError, ValueError):
                 raise self.failure() from None
 
 
-def open_launcher(secrets: Sequence[Path], allow_unconfined: bool) -> Launcher:
-    launcher = ForkLauncher(secrets) if sys.platform == "linux" and hasattr(os, "fork") else Launcher()
-    if launcher.problem and not allow_unconfined:
-        launcher.close()
-        raise UsageError(
-            f"Students' code cannot be confined here: {launcher.problem}. "
-            "To run it with your own rights, add --allow-unconfined."
-        )
-    return launcher
+def open_launcher(secrets: Sequence[Path]) -> Launcher:
+    return ForkLauncher(secrets) if sys.platform == "linux" and hasattr(os, "fork") else Launcher()
 
 
 def _find(pid: int) -> psutil.Process | None:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from grader.lessons import Item, Lesson
 from grader.running import Job, Limits, Observed, run
 from grader.values import Judged, Result
 
+_REMEMBERED = 64
 # What the helper should warm up, if anybody's code asks for it.
 _EXTRAS = {
     "magics": re.compile(r"^\s*[%!]|^\s*pip ", re.M),
@@ -37,6 +38,8 @@ class Marker:
     course: Course
     lesson: Lesson
     limits: Limits
+    # Most of a class gives the same few sets of outcomes, and comparing those is quicker than judging.
+    _judged: list[tuple[dict[str, Any], Result]] = field(default_factory=list)
 
     def fingerprint(self, code: Sequence[str]) -> str:
         return digest(self._version, list(code))
@@ -71,16 +74,24 @@ class Marker:
         return {source.strip() for source in skipped - set(self.lesson.setup)}
 
     @cached_property
-    def _tasks(self) -> dict[str, Any]:
+    def _tasks(self) -> dict[str, str]:
         return {
-            test.id: self.course.hidden_key(test.exercise).task() if test.exercise else test.source
+            test.id: json.dumps(self.course.hidden_key(test.exercise).task() if test.exercise else test.source)
             for test in self.lesson.tests
         }
 
     def _result(self, test: Item, observed: Observed) -> Result:
-        event = observed.results.get(test.id, {})
+        event = observed.results.get(test.id) or {"result": test.id, "error": observed.stopped[test.id]}
+        result = next((result for seen, result in self._judged if seen == event), None)
+        if result is None:
+            result = self._judge(test, event)
+            if result.score and len(self._judged) < _REMEMBERED:
+                self._judged.append((event, result))
+        return result
+
+    def _judge(self, test: Item, event: dict[str, Any]) -> Result:
         try:
-            verdict = self._verdict(test, event, observed.stopped.get(test.id))
+            verdict = self._verdict(test, event)
             wrong = verdict.attempted and not verdict.passed
             behaviour = digest(_behaviour(event["outcomes"]) if "outcomes" in event else verdict.message) * wrong
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
@@ -107,8 +118,8 @@ class Marker:
             behaviour,
         )
 
-    def _verdict(self, test: Item, event: dict[str, Any], stopped: str | None) -> Verdict:
-        if problem := stopped or event.get("error"):
+    def _verdict(self, test: Item, event: dict[str, Any]) -> Verdict:
+        if problem := event.get("error"):
             return Verdict(f"{test.id}: no marks. {problem}")
         if not test.exercise:
             return Verdict(f"{test.id}: passed.", share=1.0)

@@ -39,7 +39,7 @@ class Job:
     setup: Sequence[str]
     code: Sequence[str]
     demos: str  # statements that stand in here are skipped
-    tasks: dict[str, Any]  # for an exercise, what `observe` takes; for a plain test, its source
+    tasks: dict[str, str]  # as JSON: for an exercise, what `observe` takes; for a plain test, its source
 
 
 @dataclass

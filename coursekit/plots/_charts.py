@@ -43,7 +43,12 @@ def slider(words: Sequence[str], history: Sequence[Any], context: Collection[int
 
 
 def lines(
-    x: Any, curves: Mapping[str, Any], xlabel: str, ylabel: str, log: str = "", levels: Mapping[str, float] | None = None
+    x: Any,
+    curves: Mapping[str, Any],
+    xlabel: str,
+    ylabel: str,
+    log: str = "",
+    levels: Mapping[str, float] | None = None,
 ) -> None:
     """`log` names the logarithmic axes: "x", "y" or "xy". `levels` are dashed lines to compare with."""
     figure, (ax,) = panels(1, 6.4, 3.4)
@@ -51,7 +56,9 @@ def lines(
     for n, (name, curve) in enumerate(curves.items()):
         ys = numbers(curve)
         marker = "os^D"[n % 4] if len(xs) <= 16 else None
-        ax.plot(xs, ys, ["-", "--", "-."][n % 3], color=SERIES[n % 4], marker=marker, markersize=7 - n * 1.5, label=name)
+        ax.plot(
+            xs, ys, ["-", "--", "-."][n % 3], color=SERIES[n % 4], marker=marker, markersize=7 - n * 1.5, label=name
+        )
         alt += f" {name} goes from {ys[0]:.3g} to {ys[-1]:.3g}."
     for name, level in (levels or {}).items():
         ax.axhline(level, color=OTHER, linestyle=":")

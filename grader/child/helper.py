@@ -52,6 +52,7 @@ def _serve(channel: socket.socket) -> None:
     confine, problem = _try_confinement([Path(path) for path in receive()[0]["secrets"]])
     send(problem)
 
+    gc.disable()  # imports make many objects and little garbage
     from grader.child.job import run_job
     from grader.child.notebook import run_trusted
 
@@ -62,6 +63,7 @@ def _serve(channel: socket.socket) -> None:
         if "warm" in request:
             run_trusted([_ON_REQUEST[name] for name in request["warm"]])
             gc.freeze()  # or each child's collector would copy every page
+            gc.enable()
             send(None)
         elif pid := os.fork():
             os.close(descriptors[0])  # the child keeps it, so that the grader sees it close

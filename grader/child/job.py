@@ -23,6 +23,7 @@ _to_json = JSONEncoder().encode
 
 def run_job(folder: Path, confine: Callable[[Path, int], None]) -> NoReturn:
     job = loads((folder / "job.json").read_bytes())
+    tasks = {name: loads(task) for name, task in job["tasks"].items()}
     events = os.open(folder / "events", os.O_WRONLY | os.O_APPEND)
 
     def report(**event: Any) -> None:
@@ -44,7 +45,7 @@ def run_job(folder: Path, confine: Callable[[Path, int], None]) -> NoReturn:
     sys.modules["__main__"] = notebook.module  # dataclasses and pickle look there
     notebook.run(job["setup"], job["code"], job["essentials_only"])
     _STATE.restore()
-    for name, task in job["tasks"].items():
+    for name, task in tasks.items():
         report(step=name)
         if isinstance(task, str):
             report(result=name, error=notebook.run_test(task))

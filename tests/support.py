@@ -1,0 +1,155 @@
+"""Run `cbow` as a user would, and make the files that users hand it."""
+
+import csv
+import json
+import math
+import os
+import subprocess
+import sys
+import sysconfig
+import textwrap
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+
+from grader.course import find_course
+from grader.examples import filled_in
+
+try:
+    import tomllib
+except ImportError:
+    import tomli as tomllib
+
+ROOT = Path(__file__).resolve().parents[1]
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+COURSE = find_course()
+FORWARD = COURSE.lesson("02_forward")
+FULL = 18  # lesson 02's automatic marks
+SUMMED = {"cbow_forward": "return -F.log_softmax(W_out @ W_in[context_ids].sum(0), 0)[target_id]"}
+ACTIVATED = {"PATH": os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])}
+
+
+def _can_confine():
+    try:
+        import landlock
+        import pyseccomp  # noqa: F401
+
+        return landlock.landlock_abi_version() > 0
+    except Exception:
+        return False
+
+
+CAN_CONFINE = _can_confine()
+needs_confinement = pytest.mark.skipif(not CAN_CONFINE, reason="needs Landlock and seccomp")
+
+
+def answers(name):
+    return tomllib.loads((ROOT / "tests" / "answers" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def define(name, body):
+    """A function as a student would have written it in the notebook."""
+    namespace = {"torch": torch, "F": F, "np": np, "math": math}
+    parameters = ", ".join(COURSE.hidden_key(name).parameters)
+    exec(f"def {name}({parameters}):\n{textwrap.indent(body, '    ')}", namespace)
+    return namespace[name]
+
+
+def run(*command, cwd=None, env=None, code=0):
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, text=True
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def cbow(*arguments, **options):
+    return run(SCRIPTS / "cbow", *arguments, **options)
+
+
+def grade_command(source, out, *flags):
+    return [str(one) for one in (SCRIPTS / "cbow", "grade", source, "--out", out, "--allow-unconfined", *flags)]
+
+
+def grade(source, out, *flags, **options):
+    run(*grade_command(source, out, *flags), **options)
+    return results(out)
+
+
+def results(out, lesson=None):
+    everything = json.loads((out / "results.json").read_bytes())["submissions"]
+    return {one["student"]: one for one in everything if lesson in (None, one["lesson"])}
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def solved(**bodies):
+    return filled_in(FORWARD, bodies)
+
+
+def cell(source, kind="code"):
+    extra = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "metadata": {}, "source": source, **extra}
+
+
+def with_cells(*sources, at=None, **bodies):
+    notebook = solved(**bodies)
+    at = len(notebook["cells"]) if at is None else at
+    notebook["cells"][at:at] = [{**cell(source), "id": f"own-{n}"} for n, source in enumerate(sources)]
+    return notebook
+
+
+def as_bytes(content):
+    content = json.dumps(content, indent=1) if isinstance(content, dict) else content
+    return content.encode() if isinstance(content, str) else content
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(as_bytes(content))
+    return folder
+
+
+def pack(target, files):
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, as_bytes(content))
+    return target
+
+
+def without(folder, *features):
+    """An environment in which Python lacks "landlock" or "fork", as it does on other systems."""
+    sources = {"landlock": "raise ImportError('no Landlock')", "fork": "import os\nvars(os).pop('fork', None)"}
+    names = {"landlock": "landlock.py", "fork": "sitecustomize.py"}
+    return {"PYTHONPATH": str(write(folder, {names[feature]: sources[feature] for feature in features}))}
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.05)
+    return value
+
+
+def empty_environment(folder):
+    """A new Python that can import our dependencies, and neither `grader` nor `coursekit`."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = folder / SCRIPTS.name / Path(sys.executable).name
+    own = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").stdout.strip())
+    (own / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return python
+
+
+def pip_install(python, *what, cwd=None):
+    flags = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed"]
+    run(python, "-m", "pip", "install", *flags, *what, cwd=cwd or python.parent)

@@ -1,0 +1,156 @@
+"""What a student is told."""
+
+import functools
+import itertools
+
+import pytest
+import torch
+from support import COURSE, answers, define, grade, solved, write
+
+from coursekit import check, hint, ready
+from coursekit._check import try_answer
+from grader import hidden_test
+from grader.keys import make_key
+
+FORWARD, OTHERS = answers("cbow_forward"), answers("other_exercises")
+ALL_FORWARD = FORWARD["right"] + FORWARD["wrong"]
+MISTAKES = [(name, one) for name, (exercise, _) in COURSE.exercises.items() for one in exercise.mistakes]
+
+
+def assert_deserved(answer, share, mistakes):
+    assert sorted(mistakes) == sorted(answer.get("mistakes", []))
+    if "mistakes" not in answer:
+        assert share == 1
+    elif answer.get("partial"):
+        assert 0.5 <= share < 1
+    else:
+        assert share < (1 if answer.get("any_marks") else 0.5)
+
+
+@pytest.mark.parametrize("answer", ALL_FORWARD, ids=lambda answer: answer["name"])
+def test_check_gives_each_answer_its_marks_and_diagnosis(answer, capsys):
+    verdict = check(define("cbow_forward", answer["body"]))
+    assert_deserved(answer, verdict.share, verdict.mistakes)
+    printed = capsys.readouterr()
+    assert all(f"[{name}]" in printed.out for name in verdict.mistakes)
+    assert not printed.err
+
+
+def test_grading_gives_each_answer_its_marks_and_diagnosis(tmp_path):
+    files = {f"{answer['name']}.ipynb": solved(cbow_forward=answer["body"]) for answer in ALL_FORWARD}
+    graded = grade(write(tmp_path / "class", files), tmp_path / "out")
+    for answer in ALL_FORWARD:
+        result = graded[answer["name"]]["exercises"]["cbow_forward"]
+        assert_deserved(answer, result["score"] / result["max_score"], result["mistakes"])
+
+
+def test_every_exercise_has_answers_on_file_and_three_mistakes():
+    assert {*OTHERS, "cbow_forward"} == COURSE.exercises.keys()
+    assert all(len(exercise.mistakes) >= 3 and exercise.hints for exercise, _ in COURSE.exercises.values())
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_answers_written_in_other_ways_get_the_same_verdict_in_any_term(name):
+    keys = [make_key(COURSE.exercise(name), seed) for seed in range(4)]
+    for body in OTHERS[name]["right"]:
+        assert check(define(name, body)).passed
+        assert all(try_answer(key, define(name, body)).passed for key in keys)
+    for mistake, body in OTHERS[name]["wrong"].items():
+        for verdict in (check(define(name, body)), *(try_answer(key, define(name, body)) for key in keys)):
+            assert verdict.mistakes == (mistake,)
+            assert not verdict.passed
+
+
+@pytest.mark.parametrize(("name", "mistake"), MISTAKES, ids=[f"{name}-{one.name}" for name, one in MISTAKES])
+def test_every_form_of_every_mistake_is_named(name, mistake):
+    for form in mistake.forms:
+        answer = functools.partial(form)
+        answer.__name__ = name
+        verdict = check(answer)
+        assert mistake.name in verdict.mistakes
+        assert not verdict.passed
+
+
+POOLS = {"summed_context": "rows.sum(0)", "one_context_word": "rows[-1]", "added_nonlinearity": "rows.mean(0).tanh()"}
+LOSSES = {
+    "raw_logit": "-z[target_id]",
+    "missing_minus": "z[target_id] - z.logsumexp(0)",
+    "wrong_index": "z.logsumexp(0) - z[target_id - 1]",
+    "no_max_shift": "z.exp().sum().log() - z[target_id]",
+    "epsilon_in_log": "-(z.softmax(0) + 1e-12).log()[target_id]",
+    "not_a_tensor": "float(z.logsumexp(0) - z[target_id])",
+}
+
+
+@pytest.mark.parametrize(("first", "second"), list(itertools.product(POOLS, LOSSES)))
+def test_two_mistakes_at_once(first, second):
+    body = f"rows = W_in[context_ids]\nz = W_out @ {POOLS[first]}\nreturn {LOSSES[second]}"
+    assert set(check(define("cbow_forward", body)).mistakes) == {first, second}
+
+
+@pytest.mark.parametrize("guard", ["p + 1e-4", "p + 1e-20", "p.clamp_min(1e-7)", "p + torch.finfo(p.dtype).eps"])
+def test_an_epsilon_of_any_usual_size_keeps_half_the_marks(guard):
+    body = f"p = (W_out @ W_in[context_ids].mean(0)).softmax(0)[target_id]\nreturn -({guard}).log()"
+    verdict = check(define("cbow_forward", body))
+    assert verdict.mistakes == ("epsilon_in_log",)
+    assert 0.5 <= verdict.share < 1
+
+
+def test_a_gradient_that_is_cut_in_one_place_is_detached():
+    body = "return -(W_out @ W_in[context_ids].mean(0).detach()).log_softmax(0)[target_id]"
+    assert check(define("cbow_forward", body)).mistakes == ("detached",)
+
+
+def test_an_unknown_fault_shows_the_smallest_case_and_claims_nothing(capsys):
+    assert check(define("compute_logits", "return W_out @ h + 1")).mistakes == ()
+    printed = capsys.readouterr().out
+    assert all(part in printed for part in ("h = [", "W_out = [[", "expected:", "you return:"))
+    assert check(define("compute_logits", "return W_ot @ h")).mistakes == ()
+    assert "NameError: name 'W_ot'" in capsys.readouterr().out
+
+
+def test_not_attempted_is_not_wrong(capsys):
+    stub = define("cbow_forward", "raise NotImplementedError()")
+    assert not check(stub).attempted
+    assert not check(define("cbow_forward", "def step():\n    raise NotImplementedError()\nreturn step()")).attempted
+    assert not ready(stub)
+    printed = capsys.readouterr().out
+    assert "It calls step" in printed
+    assert "This cell needs cbow_forward" in printed
+
+
+def test_hints_come_one_at_a_time(capsys):
+    for count in (1, 2, 3, 3):
+        hint("average_context")
+        assert capsys.readouterr().out.count("Hint ") == count
+
+
+def test_memorising_the_visible_cases_earns_nothing_and_reveals_nothing(capsys):
+    memory = {}
+
+    def compute_logits(h, W_out):
+        return W_out @ h if memory.setdefault(repr(h.tolist()), learning) else 1 / 0
+
+    learning = True
+    assert check(compute_logits).passed
+    learning = False
+    capsys.readouterr()
+    with pytest.raises(AssertionError):
+        hidden_test("compute_logits", {"compute_logits": compute_logits})
+    printed = capsys.readouterr().out
+    assert "wrong on others of the same kinds" in printed
+    assert "h = " not in printed
+
+
+def test_the_hidden_test_gives_a_plain_float_whatever_state_torch_is_in():
+    with torch.inference_mode():
+        points = hidden_test("compute_logits", {"compute_logits": lambda h, W: W @ h})
+    assert type(points) is float
+    assert points == 2
+
+
+def test_check_explains_a_wrong_argument():
+    with pytest.raises(TypeError, match="the function itself"):
+        check(torch.ones(1))
+    with pytest.raises(ValueError, match="no exercise named 'sum'"):
+        check(sum)
