@@ -1,0 +1,143 @@
+"""JupyterLab and Formgrader, in a real browser."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import COURSE, SCRIPTS, cbow, cell, grade, solved, table, wait_for, write
+
+from grader.examples import filled_in
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium on PATH")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+SETTINGS = {
+    "notebook-extension/tracker": '{"windowingMode": "none"}',  # every cell is in the page
+    "apputils-extension/notification": '{"fetchNews": "false", "checkForUpdates": false}',
+}
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def opened(folder, *command, theme="Light"):
+    """A page on the address that a `cbow` command serves."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {**SETTINGS, "apputils-extension/themes": f'{{"theme": "JupyterLab {theme}"}}'}
+    write(folder / "settings/@jupyterlab", {f"{name}.jupyterlab-settings": text for name, text in settings.items()})
+    env = {**os.environ, "JUPYTER_TOKEN": "test", "JUPYTERLAB_SETTINGS_DIR": str(folder / "settings")}
+    env |= {f"{name}_DIR": str(folder / name) for name in ("JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTERLAB_WORKSPACES")}
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    server = subprocess.Popen([SCRIPTS / "cbow", *command, "--no-browser", "--port", str(port)], cwd=folder, env=env)
+    try:
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+            page = browser.new_page(viewport={"width": 1200, "height": 1000}, base_url=f"http://127.0.0.1:{port}")
+            page.set_default_timeout(60_000)
+            wait_for(listening)
+            page.goto("/?token=test")
+            yield page
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def code_cell(page, text):
+    return page.locator(".jp-CodeCell:visible").filter(has=page.locator(".cm-content", has_text=text)).first
+
+
+def run_cell(page, text, source=None):
+    found = code_cell(page, text)
+    found.locator(".cm-content").click()
+    if source:
+        page.keyboard.press("Control+a")
+        page.keyboard.insert_text(source)
+    page.keyboard.press("Control+Enter")
+    return found.locator(".jp-OutputArea")
+
+
+def wait_for_the_kernel(page, lesson):
+    expect(page).to_have_title(re.compile(lesson))
+    expect(page.locator(".jp-Notebook-ExecutionIndicator:visible")).to_have_attribute("data-status", "idle")
+
+
+def contrast(page, locator):
+    def luminance(one, style):
+        channels = re.findall(r"[\d.]+", one.evaluate(f"node => getComputedStyle(node).{style}"))[:3]
+        return sum(w * (float(c) / 255) ** 2.2 for w, c in zip((0.2126, 0.7152, 0.0722), channels, strict=True)) + 0.05
+
+    ink, paper = luminance(locator, "color"), luminance(page.locator(".jp-Notebook:visible"), "backgroundColor")
+    return max(ink / paper, paper / ink)
+
+
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_a_student_makes_a_mistake_reads_the_diagnosis_and_mends_it(tmp_path, theme):
+    answer = "def cbow_forward(ids, t, W_in, W_out):\n    return -(W_out @ W_in[ids].{}(0)).log_softmax(0)[t]"
+    with opened(tmp_path, "lab", theme=theme) as page:
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+        expect(page.locator(".jp-RenderedMarkdown tbody tr")).to_have_count(8)
+        page.get_by_role("link", name="2. The forward pass").click()
+        wait_for_the_kernel(page, "02_forward")
+        run_cell(page, "import numpy")
+        run_cell(page, "def cbow_forward", answer.format("sum"))
+        output = run_cell(page, "check(cbow_forward)")
+        expect(output).to_contain_text("CBOW takes their mean")
+        assert contrast(page, output.locator("pre")) > 7
+        assert contrast(page, page.locator("mjx-container:visible").first) > 7
+        assert page.locator("mjx-merror").count() == 0
+
+        run_cell(page, "def cbow_forward", answer.format("mean"))
+        expect(run_cell(page, "check(cbow_forward)")).to_contain_text("all 7 checks passed")
+
+
+def test_the_slider_moves_the_distribution(tmp_path):
+    write(tmp_path, {"my_lessons/04_training/04_training.ipynb": filled_in(COURSE.lesson("04"))})
+    with opened(tmp_path, "lab") as page:
+        page.get_by_role("link", name="4. Training").click()
+        wait_for_the_kernel(page, "04_training")
+        for text in ("import numpy", "def sgd_step", "before training"):
+            run_cell(page, text)
+        output = run_cell(page, "plots.slider")
+        picture = output.locator(".jupyter-widgets img")
+        expect(picture).to_have_attribute("alt", re.compile(r"step 0: P\(fox\) = 0.124"))
+        output.locator(".noUi-handle").drag_to(output.locator(".widget-readout"))
+        expect(picture).to_have_attribute("alt", re.compile(r"step 40: P\(fox\) = 0.9"))
+
+
+def test_a_mark_from_formgrader_survives_a_regrade_and_no_script_runs(tmp_path):
+    attack = '<img src=x onerror="window.attacked = 1"><script>window.attacked = 1</script>'
+    notebook = solved(what_the_bag_loses=f"Order is lost. {attack}\n```\n{attack}\n~~~\n$${attack}$$")
+    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": attack}}
+    notebook["cells"] += [cell(attack, "markdown"), {**cell(f"%%html\n{attack}"), "outputs": [output]}]
+    write(tmp_path, {"class/s01.ipynb": notebook, "roster.csv": f"id;name\ns01;{attack.replace(chr(34), chr(39))}"})
+    out = tmp_path / "out"
+    grade(tmp_path / "class", out, "--roster", tmp_path / "roster.csv")
+
+    with opened(tmp_path, "review", "out") as page:
+        page.get_by_role("link", name="02_forward").click()
+        page.locator("#main-table").get_by_role("link", name="02_forward").click()
+        page.get_by_role("link", name="Submission #1").click()
+        expect(page.locator("body")).to_contain_text(f"Order is lost. {attack}")
+        expect(page.locator("body")).to_contain_text("Rubric.")
+        page.wait_for_load_state("networkidle")
+        for box, text in {"#what_the_bag_loses": "1.5", "#what_the_bag_loses-comment": "Give an example."}.items():
+            with page.expect_response(lambda response: response.request.method == "PUT" and response.ok):
+                page.fill(box, text)
+                page.locator(box).blur()
+        assert page.evaluate("window.attacked") is None
+
+    notebook["cells"].append(cell("changed = True"))
+    grade(write(tmp_path / "class", {"s01.ipynb": notebook}), out)
+    cbow("export", out)
+    (row,) = table(out / "grades.csv")
+    assert (row["what_the_bag_loses"], row["score"]) == ("1.5", "19.5")
+    assert "Give an example." in (out / "feedback/s01/02_forward.html").read_text(encoding="utf-8")
