@@ -14,6 +14,13 @@ from grader.start_page import start_page
 Files = dict[str, bytes]  # by path, with forward slashes
 
 _RECEIPT = ".cbow-files.json"  # the checksum of each file as we wrote it
+_CONFIG = '''"""Makes this folder an ordinary nbgrader course. Add settings of your own below."""
+
+from grader.stock import configure_course
+
+c = get_config()  # noqa: F821
+configure_course(c, __file__)
+'''
 
 
 def write_handout(course: Course, folder: Path, names: Sequence[str]) -> list[Path]:
@@ -50,7 +57,7 @@ def course_files(course: Course, lessons: Iterable[Lesson]) -> Files:
     files = {f"notebooks/{path}": data for path, data in _notebooks(lessons).items()} | _keys(course, lessons)
     files |= {f"solutions/{one.name}/{one.name}.ipynb": one.source_path.read_bytes() for one in lessons}
     files |= read_files("grader/exercises", course.exercise_folder.glob("*.py"), course.exercise_folder)
-    return files | {"nbgrader_config.py": (course.root / "nbgrader_config.py").read_bytes()}
+    return files | {"nbgrader_config.py": _CONFIG.encode()}
 
 
 def read_files(prefix: str, paths: Iterable[Path], base: Path) -> Files:

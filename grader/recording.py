@@ -7,7 +7,7 @@ from datetime import timezone
 from coursekit._files import write_file
 from grader.course import Course
 from grader.folder import GradedFolder, slug
-from grader.gradebook import COURSE_ID, Book, Update
+from grader.gradebook import Book, Update
 from grader.lessons import Lesson
 from grader.marking_copy import marking_copy
 from grader.merging import Entries
@@ -19,15 +19,13 @@ import os
 from grader.stock import configure
 
 os.environ.setdefault("CBOW_COURSE", {course!r})
-c = get_config()
-c.CourseDirectory.course_id = {course_id!r}
-configure(c, __file__)
+configure(get_config(), __file__)
 """
 
 
 def record(course: Course, folder: GradedFolder, book: Book, earlier: Entries, entries: Entries) -> None:
     """Safe to repeat after an interruption: `earlier` changes only once all of this is done."""
-    write_file(folder.path / "nbgrader_config.py", _CONFIG.format(course=str(course.root), course_id=COURSE_ID))
+    write_file(folder.path / "nbgrader_config.py", _CONFIG.format(course=str(course.root)))
     for name in sorted({lesson for _, lesson in entries} & course.lessons.keys()):
         lesson, copy = course.lessons[name], folder.lesson(name)
         pairs = [(lesson.release_path, copy.release_path), (lesson.source_path, copy.source_path)]

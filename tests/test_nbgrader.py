@@ -17,6 +17,7 @@ def nbgrader(folder, *arguments):
 def course(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stock") / "course"
     cbow("init", folder)
+    shutil.copy(ROOT / "nbgrader_config.py", folder)
     nbgrader(folder, "generate_assignment", "02_forward")
     return folder
 
@@ -53,7 +54,7 @@ def test_release_fetch_validate_submit_and_collect(course, tmp_path):
     nbgrader(home, "fetch_assignment", "02_forward", *flags)
     assert (home / "02_forward/02_forward.ipynb").read_bytes() == FORWARD.release_path.read_bytes()
 
-    write(home, {"02_forward/02_forward.ipynb": solved(**SUMMED)})
+    write(home, {"02_forward/02_forward.ipynb": solved(**SUMMED, what_the_bag_loses="Order.")})
     report = nbgrader(home, "validate", "02_forward/02_forward.ipynb").stdout
     assert "ON 1 CELL" in report
     assert "summed_context" in report
