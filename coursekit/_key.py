@@ -1,7 +1,7 @@
 """A key: an exercise's cases, and what right and wrong answers give on them. It holds no code."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -41,6 +41,25 @@ class Key:
         return {"cases": self.cases, "differentiate": differentiated, "forbidden": self.forbidden}
 
 
+class Readings(Sequence[Any]):
+    """What a mistake gives on each case. Most suspects are cleared by one case, so the rest can wait."""
+
+    def __init__(self, work_out: Callable[[int], Any], count: int, known: dict[str, Any]) -> None:
+        self._work_out, self._count, self._known = work_out, count, known
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, case: Any) -> Any:
+        if str(case) not in self._known:  # as text, so that `known` can be kept as JSON
+            self._known[str(case)] = self._work_out(case)
+        return self._known[str(case)]
+
+
+def key_from(fields: dict[str, Any]) -> Key:
+    return Key(**{**fields, "criteria": [Criterion(**one) for one in fields["criteria"]]})
+
+
 def visible_key(name: str) -> Key | None:
     """The key from the course that the notebook lies in, or else the one that was installed."""
     here = Path.cwd()
@@ -53,5 +72,4 @@ def visible_key(name: str) -> Key | None:
 
 @lru_cache(maxsize=64)
 def _load(path: Path, _version: int) -> Key:
-    fields = json.loads(path.read_text(encoding="utf-8"))
-    return Key(**{**fields, "criteria": [Criterion(**one) for one in fields["criteria"]]})
+    return key_from(json.loads(path.read_text(encoding="utf-8")))

@@ -18,6 +18,7 @@ from grader.marking import Marker, mark_all
 from grader.merging import Entries, main_lessons, merge
 from grader.reports import write_reports
 from grader.running import Limits
+from grader.stored_keys import StoredKeys
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ def grade(course: Course, paths: Sequence[Path], folder: GradedFolder, options: 
             if not state.entries:
                 folder.save(state)
             entries = merge(state.entries, intake.submissions, roster)
-            _mark(course, entries, folder, launcher, options)
-            launcher.close()
 
-            from grader.gradebook import open_gradebook
+            from grader.gradebook import open_gradebook  # slow to import, so it too waits with the helper
             from grader.recording import record
 
+            _mark(course, entries, folder, launcher, options)
+            launcher.close()
             with open_gradebook(folder.path) as book:
                 record(course, folder, book, state.entries, entries)
                 state = _next_state(state, entries, intake, folder, options)
@@ -88,7 +89,12 @@ def export(folder: GradedFolder) -> str:
 
 def _mark(course: Course, entries: Entries, folder: GradedFolder, launcher: Launcher, options: Options) -> None:
     """Give each graded entry its fingerprint, and judge the code that the folder has not seen."""
-    markers = {name: Marker(course, lesson, options.limits) for name, lesson in course.lessons.items()}
+    handed_in = {lesson for (_, lesson), entry in entries.items() if entry.submission.status == "graded"}
+    markers = {
+        name: Marker(lesson, StoredKeys(course, lesson, folder.path / "keys" / f"{name}.json"), options.limits)
+        for name, lesson in course.lessons.items()
+        if name in handed_in
+    }
     work = {}
     for place, entry in entries.items():
         if entry.submission.status == "graded" and (marker := markers.get(place[1])):
@@ -98,6 +104,8 @@ def _mark(course: Course, entries: Entries, folder: GradedFolder, launcher: Laun
             if not folder.holds(fingerprint):
                 work[fingerprint] = marker, code
     mark_all(work, folder, launcher, options.jobs)
+    for marker in markers.values():
+        marker.stored.save()
 
 
 def _next_state(state: State, entries: Entries, intake: Intake, folder: GradedFolder, options: Options) -> State:

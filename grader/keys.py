@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from coursekit._codec import decode, encode
-from coursekit._key import Criterion, Key
+from coursekit._key import Criterion, Key, Readings
 from coursekit._observe import observe
 from coursekit._readings import RAISED, is_broken, read, same
 from grader.authoring import Draw, Exercise, Function, Values
@@ -52,7 +52,7 @@ def make_key(exercise: Exercise, hidden_seed: object = None) -> Key:
         advice={mistake.name: mistake.advice for mistake in exercise.mistakes},
         harmless=[mistake.name for mistake in exercise.mistakes if mistake.harmless],
         suspects=[
-            (names, _Readings(form, cases, exercise.reading))
+            (names, _readings(form, cases, exercise.reading))
             for names, form in sorted([*singles, *exercise.combinations], key=lambda one: len(one[0]))
         ],
     )
@@ -92,24 +92,15 @@ def confusions(key: Key) -> Iterator[str]:
             yield f"{key.name}'s mistake {name} raises on every case"
 
 
-class _Readings(Sequence[Any]):
-    """What a mistake gives on each case. Most suspects are cleared by one case, so the rest can wait."""
+def _readings(form: Function, cases: Sequence[list[Any]], reading: str) -> Readings:
+    def work_out(number: int) -> Any:
+        case = cases[number]
+        try:
+            return read(reading, {"value": encode(form(*decode(case)))}, case)
+        except Exception:
+            return RAISED
 
-    def __init__(self, form: Function, cases: Sequence[list[Any]], reading: str) -> None:
-        self._form, self._cases, self._reading = form, cases, reading
-        self._known: dict[int, Any] = {}
-
-    def __len__(self) -> int:
-        return len(self._cases)
-
-    def __getitem__(self, number: Any) -> Any:
-        if number not in self._known:
-            case = self._cases[number]
-            try:
-                self._known[number] = read(self._reading, {"value": encode(self._form(*decode(case)))}, case)
-            except Exception:
-                self._known[number] = RAISED
-        return self._known[number]
+    return Readings(work_out, len(cases), {})
 
 
 def _rounded(reading: Any) -> Any:

@@ -11,14 +11,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coursekit._files import checksum, digest
+from coursekit._files import digest
 from coursekit._judge import Verdict, judge, not_attempted
 from coursekit._readings import bare, leaves
-from grader.course import COURSEKIT, PACKAGE, Course
 from grader.folder import GradedFolder
 from grader.launchers import Launcher
 from grader.lessons import Item, Lesson
 from grader.running import Job, Limits, Observed, run
+from grader.stored_keys import StoredKeys
 from grader.values import Judged, Result
 
 _REMEMBERED = 64
@@ -35,14 +35,14 @@ _EXTRAS = {
 class Marker:
     """Marks one lesson."""
 
-    course: Course
     lesson: Lesson
+    stored: StoredKeys
     limits: Limits
     # Most of a class gives the same few sets of outcomes, and comparing those is quicker than judging.
     _judged: list[tuple[dict[str, Any], Result]] = field(default_factory=list)
 
     def fingerprint(self, code: Sequence[str]) -> str:
-        return digest(self._version, list(code))
+        return digest(self.stored.version, self.limits, list(code))
 
     def job(self, code: Sequence[str]) -> Job:
         own = [cell for cell in code if cell.strip() not in self._skipped]
@@ -52,18 +52,6 @@ class Marker:
         results = {test.id: self._result(test, observed) for test in self.lesson.tests}
         stopped = [f"{name} was stopped. {why}" for name, why in observed.stopped.items()]
         return Judged(tuple(code), results, (*observed.notes, *stopped), observed.needs_look)
-
-    @cached_property
-    def _version(self) -> str:
-        """Stands for everything that the marks depend on, besides the student's code."""
-        import torch
-
-        keys = [self.course.hidden_key(name) for name in self.lesson.exercises]
-        files = {self.course.exercises[key.name][1] for key in keys}
-        files |= {*COURSEKIT.glob("_*.py"), *PACKAGE.glob("child/*.py")}
-        files |= {PACKAGE / f"{name}.py" for name in ("keys", "marking", "running")}
-        sums = sorted(map(checksum, {self.lesson.source_path, *files}))
-        return digest(sums, [key.cases for key in keys], self.limits, torch.__version__)
 
     @cached_property
     def _skipped(self) -> set[str]:
@@ -76,7 +64,7 @@ class Marker:
     @cached_property
     def _tasks(self) -> dict[str, str]:
         return {
-            test.id: json.dumps(self.course.hidden_key(test.exercise).task() if test.exercise else test.source)
+            test.id: json.dumps(self.stored.keys[test.exercise].task() if test.exercise else test.source)
             for test in self.lesson.tests
         }
 
@@ -99,14 +87,14 @@ class Marker:
 
         criteria, sections = [], [test.section]
         if test.exercise:
-            exercise = self.course.exercise(test.exercise)
-            total = sum(one.weight for one in exercise.criteria)
-            states = verdict.states or ["not tried"] * len(exercise.criteria)
+            key, headings = self.stored.keys[test.exercise], self.stored.sections[test.exercise]
+            total = sum(one.weight for one in key.criteria)
+            states = verdict.states or ["not tried"] * len(key.criteria)
             criteria = [
                 (one.label, round(test.points * one.weight / total, 2), str(state))
-                for one, state in zip(exercise.criteria, states, strict=True)
+                for one, state in zip(key.criteria, states, strict=True)
             ]
-            named = (one.section or test.section for one in exercise.mistakes if one.name in verdict.mistakes)
+            named = (heading or test.section for name, heading in headings.items() if name in verdict.mistakes)
             sections = list(dict.fromkeys(named)) or sections
         return Result(
             test.marks_for(verdict.share),
@@ -125,7 +113,7 @@ class Marker:
             return Verdict(f"{test.id}: passed.", share=1.0)
         if "outcomes" not in event:
             return not_attempted(test.id, "The notebook has no function of that name.")
-        return judge(self.course.hidden_key(test.exercise), event["outcomes"])
+        return judge(self.stored.keys[test.exercise], event["outcomes"])
 
 
 def mark_all(

@@ -72,6 +72,31 @@ def test_a_changed_lesson_is_graded_anew_for_everybody(term, tmp_path):
     assert [(one["score"], one["max_score"]) for one in graded.values()] == [(28, 30), (10, 30), (28, 30)]
 
 
+@pytest.mark.parametrize("stored_keys", [None, "{"])
+def test_a_second_run_names_a_mistake_that_the_first_never_met(term, stored_keys):
+    folder, out = term
+    if stored_keys:
+        write(out, {"keys/02_forward.json": stored_keys})
+    body = "return F.log_softmax(W_in @ W_in[context_ids].mean(0), 0)[target_id]"
+    write(folder, {"di.ipynb": solved(cbow_forward=body)})
+    assert set(grade(folder, out)["di"]["exercises"]["cbow_forward"]["mistakes"]) == {
+        "scored_with_w_in",
+        "missing_minus",
+    }
+
+
+def test_a_changed_exercise_file_runs_only_its_own_lesson_again(term, tmp_path):
+    folder, out = term
+    cbow("init", tmp_path / "course")
+    counts = []
+    for name, line in [("skipgram", "# edited"), ("cbow_forward", "# edited"), ("term", "SEED = 'next term'")]:
+        with (tmp_path / f"course/grader/exercises/{name}.py").open("a") as file:
+            print(line, file=file)
+        grade(folder, out, cwd=tmp_path / "course")
+        counts.append(len(list((out / "judged").iterdir())))
+    assert counts == [2, 4, 6]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_stopped_leaves_no_process_and_loses_nothing(term, stop):
     folder, out = term

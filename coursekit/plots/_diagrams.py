@@ -121,7 +121,7 @@ def word_maps(groups: Mapping[str, Sequence[str]], index: Mapping[str, int], mat
         for n, name in enumerate(groups):
             if members := [word for word, kind in kinds.items() if kind == n]:
                 own = points[[kind == n for kind in kinds.values()]]
-                ax.scatter(*own.T, color=SERIES[n % 4], marker="os^D"[n % 4], s=18, label=name)
+                ax.scatter(own[:, 0], own[:, 1], color=SERIES[n % 4], marker="os^D"[n % 4], s=18, label=name)
                 _label_group(ax, members, own)
         ax.set(title=title, xlabel="first direction", xlim=(-1.6, 1.8), ylim=(-1.25, 1.25), xticks=[], yticks=[])
     axes[0].set_ylabel("second direction")

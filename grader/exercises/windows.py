@@ -40,13 +40,13 @@ VOCABULARY = Exercise(
             "hand out a number only to a word that is new and is kept.",
             lambda tokens, n: {w: i for i, w in enumerate(tokens) if tokens.count(w) >= n},
             lambda tokens, n: {w: tokens.index(w) for w in tokens if tokens.count(w) >= n},
-            lambda tokens, n: {w: len(set(tokens[: tokens.index(w)])) for w in tokens if tokens.count(w) >= n},
+            lambda tokens, n: {w: i for w, i in build_vocabulary(tokens, 1).items() if tokens.count(w) >= n},
         ),
         Mistake(
             "wrong_order",
             "You keep the right words, but sort them. Number them in the order in which they first appear.",
             lambda tokens, n: number(sorted(build_vocabulary(tokens, n))),
-            lambda tokens, n: number(w for w, count in Counter(tokens).most_common() if count >= n),
+            lambda tokens, n: number(sorted(build_vocabulary(tokens, n), key=tokens.count, reverse=True)),
         ),
         Mistake(
             "strict_threshold",
