@@ -31,7 +31,7 @@ def feedback() -> None:
         command = ["grade", "submissions", "--out", "graded", "--allow-unconfined"]
         subprocess.run([sys.executable, "-m", "grader", *command], cwd=name, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 940, "height": 800})
+        page = browser.new_page(viewport={"width": 940, "height": 835})
         page.goto(Path(name, "graded/feedback/summed/02_forward.html").as_uri())
         page.screenshot(path=HERE / "feedback.png")
 
