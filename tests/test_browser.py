@@ -24,12 +24,11 @@ expect.set_options(timeout=20_000)
 
 
 @contextmanager
-def opened(folder, *command, theme="Light"):
+def opened(folder, *command):
     """A page on the address that a `cbow` command serves."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings = {**SETTINGS, "apputils-extension/themes": f'{{"theme": "JupyterLab {theme}"}}'}
-    write(folder / "settings/@jupyterlab", {f"{name}.jupyterlab-settings": text for name, text in settings.items()})
+    write(folder / "settings/@jupyterlab", {f"{name}.jupyterlab-settings": text for name, text in SETTINGS.items()})
     env = {**os.environ, "JUPYTER_TOKEN": "test", "JUPYTERLAB_SETTINGS_DIR": str(folder / "settings")}
     env |= {f"{name}_DIR": str(folder / name) for name in ("JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTERLAB_WORKSPACES")}
 
@@ -82,29 +81,38 @@ def contrast(page, locator):
     return max(ink / paper, paper / ink)
 
 
-@pytest.mark.parametrize("theme", ["Light", "Dark"])
-def test_a_student_makes_a_mistake_reads_the_diagnosis_and_mends_it(tmp_path, theme):
+def switch_to_the_dark_theme(page):
+    for item in ("Settings", "Theme", "JupyterLab Dark"):
+        page.locator(".lm-MenuBar, .lm-Menu").get_by_text(item, exact=True).click()
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-name", "JupyterLab Dark")
+
+
+def assert_legible(page, output):
+    assert contrast(page, output.locator("pre")) > 7
+    assert contrast(page, page.locator("mjx-container:visible").first) > 7
+    assert page.locator("mjx-merror").count() == 0
+
+
+def test_a_student_reads_a_diagnosis_mends_the_mistake_and_moves_the_slider(tmp_path):
     answer = "def cbow_forward(ids, t, W_in, W_out):\n    return -(W_out @ W_in[ids].{}(0)).log_softmax(0)[t]"
-    with opened(tmp_path, "lab", theme=theme) as page:
-        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+    write(tmp_path, {"my_lessons/04_training/04_training.ipynb": filled_in(COURSE.lesson("04"))})
+    with opened(tmp_path, "lab") as page:
         expect(page.locator(".jp-RenderedMarkdown tbody tr")).to_have_count(8)
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", "JupyterLab Light")
         page.get_by_role("link", name="2. The forward pass").click()
         wait_for_the_kernel(page, "02_forward")
         run_cell(page, "import numpy")
         run_cell(page, "def cbow_forward", answer.format("sum"))
         output = run_cell(page, "check(cbow_forward)")
         expect(output).to_contain_text("CBOW takes their mean")
-        assert contrast(page, output.locator("pre")) > 7
-        assert contrast(page, page.locator("mjx-container:visible").first) > 7
-        assert page.locator("mjx-merror").count() == 0
+        assert_legible(page, output)
+        switch_to_the_dark_theme(page)
+        assert_legible(page, output)
 
         run_cell(page, "def cbow_forward", answer.format("mean"))
         expect(run_cell(page, "check(cbow_forward)")).to_contain_text("all 7 checks passed")
 
-
-def test_the_slider_moves_the_distribution(tmp_path):
-    write(tmp_path, {"my_lessons/04_training/04_training.ipynb": filled_in(COURSE.lesson("04"))})
-    with opened(tmp_path, "lab") as page:
+        page.locator(".lm-DockPanel-tabBar").get_by_text("start_here.ipynb").click()
         page.get_by_role("link", name="4. Training").click()
         wait_for_the_kernel(page, "04_training")
         for text in ("import numpy", "def sgd_step", "before training"):
