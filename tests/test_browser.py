@@ -20,7 +20,7 @@ SETTINGS = {
     "notebook-extension/tracker": '{"windowingMode": "none"}',  # every cell is in the page
     "apputils-extension/notification": '{"fetchNews": "false", "checkForUpdates": false}',
 }
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -60,16 +60,24 @@ def run_cell(page, text, source=None):
     if source:
         page.keyboard.press("Control+a")
         page.keyboard.insert_text(source)
-    page.keyboard.press("Control+Enter")
-    expect(found.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"))
+    prompt = found.locator(".jp-InputPrompt")
+    before = prompt.inner_text()
+
+    def sent():  # a notebook that is still connecting ignores the key
+        page.keyboard.press("Control+Enter")
+        page.wait_for_timeout(300)
+        return prompt.inner_text() != before
+
+    wait_for(sent)
+    expect(prompt).to_have_text(re.compile(r"\d"))
     return found.locator(".jp-OutputArea")
 
 
 def wait_for_the_kernel(page, lesson):
     expect(page).to_have_title(re.compile(lesson))
     expect(page.locator(".jp-CodeCell:visible", has_text="import numpy")).to_have_count(1)
-    page.wait_for_load_state("networkidle")
-    expect(page.get_by_role("button", name="Python 3 (ipykernel) | Idle")).to_be_visible()
+    expect(page.locator(".jp-Toolbar-kernelName:visible")).to_contain_text("Python 3")
+    expect(page.locator(".jp-Notebook-ExecutionIndicator:visible")).to_have_attribute("data-status", "idle")
 
 
 def contrast(page, locator):
