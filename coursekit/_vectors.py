@@ -1,7 +1,5 @@
 """What training returns. `coursekit.vectors` is the public home of these classes."""
 
-import difflib
-import unicodedata
 from dataclasses import dataclass, field
 
 import torch
@@ -31,23 +29,9 @@ class Vectors:
     W_out: torch.Tensor  # (V, D) float32: a word as target
     record: Record
 
-    def id_of(self, word: str) -> int:
-        """The row of a word, in any letter case. The error for an unknown word suggests close spellings."""
-        spelling = unicodedata.normalize("NFKC", word).lower().strip()
-        if spelling in self.index:
-            return self.index[spelling]
-        close = difflib.get_close_matches(spelling, self.words)
-        advice = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
-        raise UnknownWord(f"{word!r} has no vector: it is rare in the text, or absent.{advice}")
-
     def __repr__(self) -> str:
         record = self.record
         return (
             f"Vectors({record.model} on {record.text!r}: {len(self.words):,} words, {self.W_in.shape[1]} "
             f"dimensions, {record.examples:,} examples in {record.seconds:.1f} s)"
         )
-
-
-class UnknownWord(KeyError):
-    def __str__(self) -> str:  # KeyError would put the message in quotes
-        return str(self.args[0])

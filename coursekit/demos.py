@@ -1,5 +1,6 @@
 """The chores of the lessons' demonstrations, kept here so that the notebooks show the mathematics."""
 
+import difflib
 import sys
 import timeit
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -54,9 +55,12 @@ def milliseconds(function: Callable[..., object], *arguments: object) -> float:
 
 
 def known(index: Mapping[str, int], words: Sequence[str]) -> list[str]:
-    """Those of the words that the text has. It says which it lacks."""
-    if missing := [word for word in words if word not in index]:
-        print(f"Rare or absent in this text, and so left out: {', '.join(missing)}.")
+    """Those of the words that the text has. It says which it lacks, and suggests close spellings."""
+    for word in words:
+        if word not in index:
+            close = difflib.get_close_matches(word.lower(), index, n=1, cutoff=0.8)
+            advice = f" Did you mean {close[0]!r}?" if close else ""
+            print(f"{word!r} is rare or absent in this text, and so left out.{advice}")
     return [word for word in words if word in index]
 
 

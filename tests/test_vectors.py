@@ -9,6 +9,7 @@ from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 from support import write
 
+from coursekit.demos import known
 from coursekit.text import load_corpus
 from coursekit.trainer import Batch, step, train
 from coursekit.vectors import evaluate, save_word2vec, trained_vectors
@@ -62,9 +63,13 @@ def test_vectors_are_trained_once_for_each_recipe(topics):
     assert first.record == again.record
     assert torch.equal(first.W_in, again.W_in)
     assert not torch.equal(first.W_in, other.W_in)
-    assert first.id_of("XA") == topics.index["xa"]
-    with pytest.raises(KeyError, match="Did you mean .*'xa'"):
-        first.id_of("xaa")
+
+
+def test_an_unknown_word_is_named_with_a_close_spelling(capsys):
+    assert known({"france": 0, "music": 1}, ["France", "music", "zebra"]) == ["music"]
+    capital, absent = capsys.readouterr().out.splitlines()
+    assert capital.endswith("Did you mean 'france'?")
+    assert absent == "'zebra' is rare or absent in this text, and so left out."
 
 
 @pytest.mark.parametrize("settings", [{"model": "glove"}, {"dim": 0}, {"epochs": -1}, {"rate": float("nan")}])
