@@ -23,7 +23,7 @@ def yours(function: Callable[..., Any]) -> Callable[..., Any]:
     key = next(filter(None, map(visible_key, names)), None)
     if key is None:
         raise ValueError(f"There is no exercise named {names[0]!r}.")
-    example = max((decode(outcome["value"]) for outcome in key.expected), key=lambda value: len(str(value)))
+    example = max((decode(outcome.value) for outcome in key.expected), key=lambda value: len(str(value)))
     slow = (
         f"Your {key.name} is right, but slow on an input of this size: one call has taken {_PATIENCE} seconds so far. "
         "Wait, or press Stop and look for work that it repeats or does not need."

@@ -83,7 +83,7 @@ def test_every_accepted_answer_reaches_a_demo_in_the_solutions_form(lesson):
         for source in right_answers(name):
             desk.run(source, f"verdict = check({name})", "assert verdict.passed, verdict.message")
             for case, expected in zip(key.cases, key.expected, strict=True):
-                assert form(yours(desk.names[name])(*decode(case))) == form(decode(expected["value"])), source
+                assert form(yours(desk.names[name])(*decode(case))) == form(decode(expected.value)), source
 
 
 @pytest.mark.parametrize(

@@ -32,10 +32,10 @@ def test_grading_points_and_a_search_that_fails_costs_nothing(tmp_path):
 
 
 def test_the_searching_child_is_told_nothing_of_a_hidden_case():
-    order = json.dumps(search_order(KEY, KEY.expected, ["summed_context", "missing_minus"], {}))
+    order = json.dumps(search_order(KEY, KEY.expected, ["summed_context", "missing_minus"], {}), default=vars)
     told = [json.dumps(case) in order for case in KEY.cases]
     assert told == [number < KEY.shown for number in range(len(KEY.cases))]
-    assert json.dumps(KEY.expected[KEY.shown]) not in order
+    assert json.dumps(KEY.expected[KEY.shown].value) not in order
 
 
 HONEST = {"proof": "mends", "kind": "factor", "places": [[SCALED, 4, 9]], "step": ""}

@@ -5,7 +5,7 @@ import random
 import runpy
 import sys
 import textwrap
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ from benchmarks.checking import function_in, load, run_cell, try_one
 from coursekit import check, hint
 from coursekit.engine import search
 from coursekit.engine.diagnosis import diagnose
-from coursekit.engine.key import key_from, visible_key
+from coursekit.engine.key import key_from, stored_form, visible_key
 from coursekit.engine.layout import as_html
 from coursekit.engine.observe import observe
 from coursekit.engine.search.bench import Bench
@@ -205,7 +205,7 @@ OWN = Exercise(spread, [Values("it", 1, lambda draw: [(draw.numbers(n),) for n i
 
 
 def test_a_key_of_the_first_release_still_points():
-    fields = asdict(visible_key("hierarchical_loss"))
+    fields = stored_form(visible_key("hierarchical_loss"))
     del fields["slips"], fields["steps"]
     assert diagnose(key_from(fields), function_in("hierarchical_loss", SIGNS)).verdict.lines == (
         "signs = -1.0 ** bits",

@@ -1,6 +1,7 @@
 """All that `check` does: judge an answer, and if it fails, find out where."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from coursekit.engine.earlier import earlier_answers, waiting_for_earlier
@@ -23,7 +24,7 @@ def diagnose(key: Key, function: object) -> Diagnosis:
         verdict = try_answer(key, function)
         return Diagnosis(verdict, [Block("title", verdict.message)])
     with keeping_state():
-        outcomes = observe(function, {**key.task(), "listen": True})
+        outcomes = observe(function, replace(key.task(), listen=True))
         verdict, blocks = assess(key, outcomes)
         if verdict.passed or not verdict.attempted:
             return Diagnosis(verdict, blocks)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from coursekit.engine.key import Key, Outcome
+from coursekit.engine.key import Key
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import bare, is_broken, leaves, parts, same, tolerance_for
 
 _ORDINALS = ("first", "second", "third", "fourth")
@@ -18,7 +19,7 @@ def telling_case(key: Key, cases: Sequence[int]) -> int:
         return 1 in value.get("shape", ()) if isinstance(value, dict) else isinstance(value, list) and not value
 
     def rank(number: int) -> tuple[bool, int]:
-        values = [*key.cases[number], key.expected[number]["value"]]
+        values = [*key.cases[number], key.expected[number].value]
         return any(map(trivial, values)), len(leaves(bare(key.cases[number])))
 
     return min(cases, key=rank)
@@ -26,7 +27,7 @@ def telling_case(key: Key, cases: Sequence[int]) -> int:
 
 def differences(key: Key, number: int, outcome: Outcome) -> list[str]:
     """Sentences about this case alone."""
-    got, wanted = outcome["value"], key.expected[number]["value"]
+    got, wanted = outcome.value, key.expected[number].value
     tolerance = tolerance_for(got)
     if key.reading == "any_order":
         return _missing_and_extra(list(map(bare, parts(got))), list(map(bare, parts(wanted))), "Your result")

@@ -5,8 +5,9 @@ from typing import Any
 
 from coursekit.engine.difference import differences, telling_case
 from coursekit.engine.finding import KINDS, Finding
-from coursekit.engine.key import Key, Outcome
+from coursekit.engine.key import Key
 from coursekit.engine.layout import Block
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import read
 
 BELOW_THE_RAISE = "Your code stands below `raise NotImplementedError()`, so it never runs. Delete that line."
@@ -69,7 +70,7 @@ def message(
 
     if wrong_cases:
         # A wrong number says more about a named mistake than an exception does.
-        returned = [n for n in wrong_cases if listed and "value" in outcomes[n]]
+        returned = [n for n in wrong_cases if listed and not outcomes[n].error]
         number = telling_case(key, returned or wrong_cases)
         if "returned_none" in mistakes:
             return blocks + _printed(outcomes[number], "one of the cases")
@@ -136,15 +137,15 @@ def _case(key: Key, number: int, outcome: Outcome, finding: Finding | None) -> l
     blocks = [_prose("A small case that fails:")]
     for name, value in zip(key.parameters, key.cases[number], strict=True):
         blocks.append(Block("value", _show(value, 6), f"{name} ="))
-    wanted = key.expected[number]["value"]
-    digits = next((n for n in (5, 9) if _show(wanted, n) != _show(outcome.get("value"), n)), 5)
+    wanted = key.expected[number].value
+    digits = next((n for n in (5, 9) if _show(wanted, n) != _show(outcome.value, n)), 5)
     blocks.append(Block("value", _show(wanted, digits), "expected:"))
-    if "error" in outcome:
-        blocks.append(Block("value", outcome["error"][:300], "you raise:"))
-        shown = finding and finding.kind == "crash" and finding.places[0].text == outcome.get("line")
-        return blocks + ([Block("value", outcome["line"][:200], "at:")] if outcome.get("line") and not shown else [])
+    if outcome.error:
+        blocks.append(Block("value", outcome.error.text[:300], "you raise:"))
+        shown = finding and finding.kind == "crash" and finding.places[0].text == outcome.error.line
+        return blocks + ([Block("value", outcome.error.line[:200], "at:")] if outcome.error.line and not shown else [])
 
-    blocks.append(Block("value", _show(outcome["value"], digits)[:600], "you return:"))
+    blocks.append(Block("value", _show(outcome.value, digits)[:600], "you return:"))
     remarks = differences(key, number, outcome)
     if key.reading == "prefix_code":
         cost = read(key.reading, key.expected[number], key.cases[number])[1]
@@ -155,7 +156,7 @@ def _case(key: Key, number: int, outcome: Outcome, finding: Finding | None) -> l
 
 
 def _printed(outcome: Outcome, case: str) -> list[Block]:
-    text = outcome.get("printed", "").rstrip()
+    text = outcome.printed.rstrip()
     return [_prose(f"On {case}, your function printed:"), Block("output", text)] * bool(text)
 
 

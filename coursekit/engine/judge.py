@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from coursekit.engine import explain
 from coursekit.engine.finding import Finding
-from coursekit.engine.key import Criterion, Key, Outcome
+from coursekit.engine.key import Criterion, Key
 from coursekit.engine.layout import Block, as_text
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import RAISED, bare, is_broken, leaves, parts, read, same, tolerance_for
 
 State = Literal["passed", "failed", "not tried"]
@@ -49,10 +50,10 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
 
 def assess(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None) -> tuple[Verdict, list[Block]]:
     """The verdict, and the blocks of its message."""
-    if all(map(_gave_up, outcomes)):
-        culprit = outcomes[0].get("function", key.name)
+    if all(map(_gave_up, outcomes)) and (error := outcomes[0].error):
+        culprit = error.function or key.name
         reason = explain.UNWRITTEN if culprit == key.name else f"It calls {culprit}, which is not written yet."
-        verdict = not_attempted(key.name, explain.BELOW_THE_RAISE if outcomes[0].get("followed") else reason)
+        verdict = not_attempted(key.name, explain.BELOW_THE_RAISE if error.code_below else reason)
         return verdict, [Block("title", verdict.message)]
 
     evidence = _Evidence(key, outcomes)
@@ -79,8 +80,10 @@ def assess(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None
 
 def _gave_up(outcome: Outcome) -> bool:
     """Torch raises this error too, for a wrong dtype, and that is an attempt."""
-    kind, _, words = outcome.get("error", "").partition(":")
-    return kind == "NotImplementedError" and (not words or outcome.get("line", "").startswith("raise "))
+    error = outcome.error
+    if error is None or error.name != "NotImplementedError":
+        return False
+    return error.text == error.name or error.line.startswith("raise ")
 
 
 def faultless(key: Key, case: int, outcome: Outcome) -> bool:
@@ -88,7 +91,7 @@ def faultless(key: Key, case: int, outcome: Outcome) -> bool:
     rules = [replace(one, cases=[0], part=None) for one in key.criteria]
     alone = replace(key, cases=[key.cases[case]], shown=1, expected=[key.expected[case]], criteria=rules)
     evidence = _Evidence(alone, [outcome])
-    return not outcome.get("calls") and all(map(evidence.meets, rules))
+    return not outcome.calls and all(map(evidence.meets, rules))
 
 
 class _Evidence:
@@ -97,9 +100,9 @@ class _Evidence:
         self.outcomes = outcomes
         self.got = [read(key.reading, *pair) for pair in zip(outcomes, key.cases, strict=True)]
         self.wanted = [read(key.reading, *pair) for pair in zip(key.expected, key.cases, strict=True)]
-        self.tolerances = [tolerance_for(outcome.get("value")) for outcome in outcomes]
+        self.tolerances = [tolerance_for(outcome.value) for outcome in outcomes]
         self.right = list(map(same, self.got, self.wanted, self.tolerances))
-        self.returned = [n for n, outcome in enumerate(outcomes) if "value" in outcome]
+        self.returned = [n for n, outcome in enumerate(outcomes) if not outcome.error]
 
     def known_mistakes(self) -> tuple[str, ...]:
         """The smallest set of mistakes that explains every case. A tie names nothing."""
@@ -116,21 +119,21 @@ class _Evidence:
                 for n, got in enumerate(self.got)
             )
 
-        for _, suspects in itertools.groupby(self.key.suspects, key=lambda suspect: len(suspect[0])):
-            if found := {tuple(names) for names, readings in suspects if fits(readings)}:
+        for _, candidates in itertools.groupby(self.key.wrong_answers, key=lambda wrong: len(wrong.mistakes)):
+            if found := {tuple(wrong.mistakes) for wrong in candidates if fits(wrong.readings)}:
                 return found.pop() if len(found) == 1 else ()
         return ()
 
     def observed_faults(self, known: tuple[str, ...]) -> dict[str, str]:
         """The faults that need no comparison with a known mistake, each with its advice. Root causes only."""
         faults = {}
-        if calls := sorted({call for outcome in self.outcomes for call in outcome.get("calls", ())}):
+        if calls := sorted({call for outcome in self.outcomes for call in outcome.calls}):
             faults[f"used_{self.key.forbidden}"] = explain.forbidden(self.key, calls)
         if self._changed():
             faults["changed_inputs"] = explain.CHANGED
         if not self.returned:
             return faults
-        if all(self.outcomes[n]["value"] is None for n in self.returned):
+        if all(self.outcomes[n].value is None for n in self.returned):
             return {**faults, "returned_none": explain.RETURNED_NONE}
         if not known and self._is_constant():
             return {**faults, "ignores_inputs": explain.CONSTANT}
@@ -139,7 +142,7 @@ class _Evidence:
         if known and any(_outline(self.got[n]) != _outline(self.wanted[n]) for n in self.returned):
             form.pop("wrong_shape", None)  # the known mistake is what changed the shape
         # Wrong numbers may have no gradient just because they never came from the arguments.
-        from_inputs = known or all(self.right[n] for n in self.returned if "gradients" in self.key.expected[n])
+        from_inputs = known or all(self.right[n] for n in self.returned if self.key.expected[n].gradients is not None)
         if from_inputs and self._detached() and "not_a_tensor" not in form and "changed_inputs" not in faults:
             form.pop("wrong_dtype", None)  # building a new tensor is what lost the dtype
             form["detached"] = explain.DETACHED
@@ -164,7 +167,7 @@ class _Evidence:
             return cases
 
         def item(outcome: Outcome) -> Any:
-            items = parts(outcome.get("value"))
+            items = parts(outcome.value)
             return bare(items[part]) if len(items) == 2 else RAISED
 
         expected = self.key.expected
@@ -179,7 +182,7 @@ class _Evidence:
 
     def _changed(self) -> bool:
         matters = any(one.kind == "unchanged" for one in self.key.criteria)
-        return matters and any(outcome.get("changed") for outcome in self.outcomes)
+        return matters and any(outcome.changed for outcome in self.outcomes)
 
     def _is_constant(self) -> bool:
         first = self.got[self.returned[0]]
@@ -193,8 +196,8 @@ class _Evidence:
         """Whether autograd fails, or gives the wrong gradient of a right value."""
         exact = [n for n in self.returned if same(self.got[n], self.wanted[n], self.tolerances[n] / 1000)]
         for n in self.returned:
-            if (wanted := self.key.expected[n].get("gradients")) is not None:
-                got = self.outcomes[n].get("gradients")
+            if (wanted := self.key.expected[n].gradients) is not None:
+                got = self.outcomes[n].gradients
                 if got is None or n in exact and all(self.right) and not same(bare(got), bare(wanted), 1e-4):
                     return True
         return False
@@ -203,7 +206,7 @@ class _Evidence:
         faults: dict[str, str] = {}
         if any(one.kind == "form" for one in self.key.criteria):
             for n in self.returned:
-                for name, advice in _form(self.outcomes[n]["value"], self.key.expected[n]["value"]):
+                for name, advice in _form(self.outcomes[n].value, self.key.expected[n].value):
                     faults.setdefault(name, advice if n < self.key.shown else explain.HIDDEN_FORM)
         return faults
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-Outcome = dict[str, Any]  # "value" or "error"; then "changed", "calls", "gradients" and "printed" where they apply
+from coursekit.engine.outcome import Outcome, Task
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,14 @@ class Criterion:
     cases: Sequence[int] = ()
     core: bool = False  # the other criteria are tried once every core one is met
     part: int | None = None  # the item of a returned pair that counts
+
+
+@dataclass(frozen=True)
+class WrongAnswer:
+    """What a function that makes these mistakes gives."""
+
+    mistakes: Sequence[str]
+    readings: Sequence[Any]  # one for each case
 
 
 @dataclass(frozen=True)
@@ -33,19 +41,19 @@ class Key:
     hints: Sequence[str]
     advice: dict[str, str]  # by mistake
     harmless: Sequence[str]  # mistakes that leave the mathematics sound on ordinary inputs
-    suspects: Sequence[tuple[Sequence[str], Sequence[Any]]]  # mistakes, and their reading of each case
+    wrong_answers: Sequence[WrongAnswer]  # those with the fewest mistakes first
     # Keys of version 1.0 end here, so each later field needs a default.
     slips: Sequence[str] = ()  # mistakes that keep part of the marks when they come alone
     steps: dict[str, list[Any]] = field(default_factory=dict)  # the reference's variables, on each visible case
 
-    def task(self) -> dict[str, Any]:
+    def task(self) -> Task:
         """All that `observe` needs, and no answer."""
         differentiated = [case for one in self.criteria if one.kind == "gradients" for case in one.cases]
-        return {"cases": self.cases, "differentiate": differentiated, "forbidden": self.forbidden}
+        return Task(self.cases, differentiate=differentiated, forbidden=self.forbidden)
 
 
 class Readings(Sequence[Any]):
-    """What a mistake gives on each case. Most suspects are cleared by one case, so the rest can wait."""
+    """What a mistake gives on each case. Most mistakes are ruled out by one case, so the rest can wait."""
 
     def __init__(self, work_out: Callable[[int], Any], count: int, known: dict[str, Any]) -> None:
         self._work_out, self._count, self._known = work_out, count, known
@@ -60,7 +68,30 @@ class Readings(Sequence[Any]):
 
 
 def key_from(fields: dict[str, Any]) -> Key:
-    return Key(**{**fields, "criteria": [Criterion(**one) for one in fields["criteria"]]})
+    """A key from its stored form, in which the wrong answers are called "suspects"."""
+    fields = dict(fields)
+    fields["expected"] = [Outcome(**outcome) for outcome in fields["expected"]]
+    fields["criteria"] = [Criterion(**criterion) for criterion in fields["criteria"]]
+    fields["wrong_answers"] = [WrongAnswer(mistakes, readings) for mistakes, readings in fields.pop("suspects")]
+    return Key(**fields)
+
+
+def stored_form(key: Key) -> dict[str, Any]:
+    """The fields that `key_from` reads. Readings that are worked out on demand stay so."""
+    fields = {"suspects" if name == "wrong_answers" else name: value for name, value in vars(key).items()}
+    fields["expected"] = [_stored_outcome(outcome) for outcome in key.expected]
+    fields["criteria"] = [vars(criterion) for criterion in key.criteria]
+    fields["suspects"] = [[wrong.mistakes, wrong.readings] for wrong in key.wrong_answers]
+    return fields
+
+
+def _stored_outcome(outcome: Outcome) -> dict[str, Any]:
+    fields = {"value": outcome.value}
+    if outcome.changed:
+        fields["changed"] = True
+    if outcome.gradients is not None:
+        fields["gradients"] = outcome.gradients
+    return fields
 
 
 def visible_key(name: str) -> Key | None:

@@ -8,6 +8,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from coursekit.engine.codec import decode, encode
-from coursekit.engine.key import Outcome
+from coursekit.engine.outcome import Outcome, Raised, Task
 
 FORBIDDEN = {
     "softmax": re.compile(r"softm(ax|in)|log(cum)?sumexp|cross_entropy"),
@@ -25,25 +26,25 @@ _MOST_PRINTED = 800
 _MOST_PRINTED_LINES = 15
 
 
-def observe(function: Callable[..., Any], task: dict[str, Any]) -> list[Outcome]:
-    """One outcome for each of the task's cases. With "listen" in the task, each holds what was printed."""
+def observe(function: Callable[..., Any], task: Task) -> list[Outcome]:
+    """One outcome for each of the task's cases."""
     outcomes = []
     with undisturbed():
-        for number in range(len(task["cases"])):
+        for number in range(len(task.cases)):
             outcomes.append(outcome := observe_case(function, task, number))
-            if ran_out_of_memory(outcome.get("error", "")):  # once is slow enough
-                return outcomes + [outcome] * (len(task["cases"]) - len(outcomes))
+            if outcome.error and ran_out_of_memory(outcome.error.text):  # once is slow enough
+                return outcomes + [outcome] * (len(task.cases) - len(outcomes))
     return outcomes
 
 
-def observe_case(function: Callable[..., Any], task: dict[str, Any], number: int) -> Outcome:
-    case, listener = task["cases"][number], _Listener()
+def observe_case(function: Callable[..., Any], task: Task, number: int) -> Outcome:
+    case, listener = task.cases[number], _Listener()
     with redirect_stdout(listener), redirect_stderr(listener):
-        outcome = _call(function, case, task["forbidden"])
-    if task.get("listen") and listener.heard:
-        outcome["printed"] = listener.excerpt()
-    if number in task["differentiate"] and "value" in outcome:
-        outcome["gradients"] = _gradients(function, case)
+        outcome = _call(function, case, task.forbidden)
+    if task.listen and listener.heard:
+        outcome = replace(outcome, printed=listener.excerpt())
+    if number in task.differentiate and not outcome.error:
+        outcome = replace(outcome, gradients=_gradients(function, case))
     return outcome
 
 
@@ -61,15 +62,13 @@ def _call(function: Callable[..., Any], case: list[Any], forbidden: str | None) 
     try:
         with watcher or nullcontext():
             result = function(*arguments)
-        outcome: Outcome = {"value": encode(result)}
-        if not _unchanged(encode(arguments), case):
-            outcome["changed"] = True
+        outcome = Outcome(encode(result), changed=not _unchanged(encode(arguments), case))
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # exit() too
-        outcome = {"error": describe_error(error), **_place(error, function)}
+        outcome = Outcome(error=Raised(describe_error(error), **_place(error, function)))
     if watcher and watcher.calls:
-        outcome["calls"] = sorted(watcher.calls)
+        outcome = replace(outcome, calls=sorted(watcher.calls))
     return outcome
 
 
@@ -108,7 +107,7 @@ def _place(error: BaseException, function: Callable[..., Any]) -> dict[str, Any]
             if isinstance(error, NotImplementedError):  # is there code below it, in the same block?
                 below = linecache.getlines(frame.f_code.co_filename)[line:]
                 code = next((text for text in below if text.strip() and not text.lstrip().startswith("#")), "")
-                place["followed"] = code.startswith(source[: len(source) - len(source.lstrip())] or "\0")
+                place["code_below"] = code.startswith(source[: len(source) - len(source.lstrip())] or "\0")
     return place
 
 

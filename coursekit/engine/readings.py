@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from coursekit.engine.key import Outcome
+from coursekit.engine.outcome import Outcome
 
 RAISED = "<raised>"
 TOLERANCE = 1e-6
@@ -13,7 +13,7 @@ _LOOSER = {"float32": 1e-4, "float16": 1e-2, "bfloat16": 5e-2}
 
 
 def read(reading: str, outcome: Outcome, case: list[Any]) -> Any:
-    return RAISED if "error" in outcome else READINGS[reading](outcome["value"], case)
+    return RAISED if outcome.error else READINGS[reading](outcome.value, case)
 
 
 def bare(value: Any) -> Any:

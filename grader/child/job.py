@@ -21,7 +21,7 @@ from grader.child.state import InterpreterState, mute_the_course
 
 _STATE = InterpreterState()
 _REACHING_OUT = {"socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"}
-_to_json = JSONEncoder().encode
+_to_json = JSONEncoder(default=vars).encode
 
 
 def run_job(folder: Path, shell: Shell, confine: Callable[[Path, int], None]) -> NoReturn:

@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+import cattrs
+
 from coursekit.engine.key import key_from
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.reach import reach
 from coursekit.engine.search import locate
 
@@ -20,7 +23,13 @@ class Searches:
             key = key_from(order["key"])
             # Nothing can be proved of a function while an exercise that it calls is wrong.
             if not set(reach(function).names).intersection(order["failed"]):
-                finding = locate(key, function, order["outcomes"], order["mistakes"], order["passed"])
+                finding = locate(
+                    key,
+                    function,
+                    cattrs.structure(order["outcomes"], list[Outcome]),
+                    order["mistakes"],
+                    order["passed"],
+                )
                 self._report(found=key.name, finding=finding and asdict(replace(finding, mend=())))
             if not self._waiting:
                 self._report(finished=True)

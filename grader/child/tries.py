@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from coursekit.engine.observe import observe
+from coursekit.engine.outcome import Task
 from grader.child import MOST_TRIES
 from grader.child.references import References
 from grader.child.searches import Searches
@@ -63,7 +64,10 @@ class Tries:
             if self._searches:
                 self._searches.make(step, function)  # type: ignore[arg-type]
                 return
-            found = {"error": self._test(task)} if isinstance(task, str) else {"outcomes": observe(function, task)}  # type: ignore[arg-type]
+            if isinstance(task, str):
+                found: dict[str, Any] = {"error": self._test(task)}
+            else:
+                found = {"outcomes": observe(function, Task(**task))}  # type: ignore[arg-type]
             called = sorted(self._references.called)
             self._report(result=name, at=step, cell=self.defined_in.get(name), called=called, **found)
 

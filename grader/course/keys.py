@@ -5,7 +5,7 @@ import itertools
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from types import FrameType
 from typing import Any
 
@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from coursekit.engine.codec import decode, encode
-from coursekit.engine.key import Criterion, Key, Outcome, Readings
+from coursekit.engine.key import Criterion, Key, Readings, WrongAnswer, stored_form
 from coursekit.engine.observe import observe, undisturbed
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import RAISED, bare, is_broken, leaves, read, same
 from grader.authoring import Draw, Exercise, Function, Values
 from grader.errors import UsageError
@@ -59,21 +60,21 @@ def make_key(exercise: Exercise, hidden_seed: object = None) -> Key:
         advice={mistake.name: mistake.advice for mistake in exercise.mistakes},
         harmless=[mistake.name for mistake in exercise.mistakes if mistake.harmless],
         slips=[mistake.name for mistake in exercise.mistakes if mistake.slip],
-        suspects=[
-            (names, _readings(form, cases, exercise.reading))
+        wrong_answers=[
+            WrongAnswer(names, _readings(form, cases, exercise.reading))
             for names, form in sorted([*singles, *exercise.combinations], key=lambda one: len(one[0]))
         ],
     )
-    expected = observe(exercise.reference, {**key.task(), "forbidden": None})
-    if error := next((outcome["error"] for outcome in expected if "error" in outcome), None):
+    expected = observe(exercise.reference, replace(key.task(), forbidden=None))
+    if error := next((outcome.error.text for outcome in expected if outcome.error), None):
         raise UsageError(f"The reference for {exercise.name} fails on one of its cases: {error}")
     return replace(key, expected=expected, steps=_steps(exercise.reference, cases[:shown], expected))
 
 
 def key_text(key: Key) -> str:
     """JSON with a line for each case and each suspect, so that a change can be read in a diff."""
-    suspects = [[names, _rounded(list(readings))] for names, readings in key.suspects]
-    fields = {**asdict(replace(key, suspects=())), "suspects": suspects}
+    fields = stored_form(key)
+    fields["suspects"] = [[names, _rounded(list(readings))] for names, readings in fields["suspects"]]
     lines = []
     for name, value in fields.items():
         if name in ("cases", "expected", "criteria", "hints", "suspects"):
@@ -90,7 +91,7 @@ def key_text(key: Key) -> str:
 def confusions(key: Key) -> Iterator[str]:
     """The single mistakes that the cases cannot tell from each other, or from a right answer."""
     right = [read(key.reading, *pair) for pair in zip(key.expected, key.cases, strict=True)]
-    singles = [(names[0], readings) for names, readings in key.suspects if len(names) == 1]
+    singles = [(one.mistakes[0], one.readings) for one in key.wrong_answers if len(one.mistakes) == 1]
 
     def alike(a: Any, b: Any, wanted: Any) -> bool:
         return same(a, b) or is_broken(a) and is_broken(b) and not is_broken(wanted)
@@ -108,7 +109,7 @@ def _steps(reference: Function, cases: Sequence[list[Any]], expected: Sequence[O
     with undisturbed():
         variables = [_variables(reference, decode(case)) for case in cases]
     steps: dict[str, list[Any]] = {}
-    results = [[outcome["value"] for outcome in expected[: len(cases)]]]
+    results = [[outcome.value for outcome in expected[: len(cases)]]]
     for name in variables[0]:
         values = [one.get(name) for one in variables]
         known = (_rounded(other) == _rounded(values) for other in [*results, *steps.values()])
@@ -143,7 +144,7 @@ def _readings(form: Function, cases: Sequence[list[Any]], reading: str) -> Readi
     def work_out(number: int) -> Any:
         case = cases[number]
         try:
-            return read(reading, {"value": encode(form(*decode(case)))}, case)
+            return read(reading, Outcome(encode(form(*decode(case)))), case)
         except Exception:
             return RAISED
 

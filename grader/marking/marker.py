@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import cattrs
+
 from coursekit.engine.explain import BELOW_THE_RAISE
 from coursekit.engine.files import digest
 from coursekit.engine.judge import Verdict, judge, not_attempted
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import bare, leaves
 from grader.child import MOST_TRIES, NEEDS_A_GPU
 from grader.course.lessons import Item, Lesson, earlier_id
@@ -21,7 +24,15 @@ from grader.values import Judged, Limits, Program, Result
 
 _REMEMBERED = 64
 _CHECK = re.compile(r"\bcheck\((\w+)\)")
-_UNREADABLE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+_UNREADABLE = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    cattrs.BaseValidationError,
+)
 _UNREACHED = {
     "below": BELOW_THE_RAISE,
     "inside": "Your function only defines another one of the same name. Delete the outer `def`.",
@@ -114,7 +125,7 @@ class Marker:
     @cached_property
     def _tasks(self) -> dict[str, str]:
         return {
-            test.id: json.dumps(self.stored.keys[test.exercise].task() if test.exercise else test.source)
+            test.id: json.dumps(vars(self.stored.keys[test.exercise].task()) if test.exercise else test.source)
             for test in self.lesson.tests
         }
 
@@ -164,7 +175,7 @@ class Marker:
         tasks = {name: job.tasks[name] for name in wrong}
         events = run_once(launcher, replace(job, tasks=tasks, searches=searches), self.limits, observed)
         return {
-            name: replace(one, verdict=judge(keys[name], one.event["outcomes"], finding))
+            name: replace(one, verdict=judge(keys[name], _outcomes(one.event), finding))
             for name, one in wrong.items()
             if (finding := believable(keys[name], events, program))
         }
@@ -180,10 +191,10 @@ class Marker:
                     Verdict(f"{test.id}: no marks. {problem}") if problem else Verdict(f"{test.id}: passed.", share=1)
                 )
                 return _Try(verdict, event, problem and digest(problem))
-            verdict = judge(self.stored.keys[test.exercise], event["outcomes"])
+            verdict = judge(self.stored.keys[test.exercise], outcomes := _outcomes(event))
             wrong = verdict.attempted and not verdict.passed
-            crashed = wrong and not verdict.share and any("error" in outcome for outcome in event["outcomes"])
-            found = _Try(verdict, event, digest(_behaviour(event["outcomes"])) if wrong else "", "crash" * crashed)
+            crashed = wrong and not verdict.share and any(outcome.error for outcome in outcomes)
+            found = _Try(verdict, event, digest(_behaviour(outcomes)) if wrong else "", "crash" * crashed)
         except _UNREADABLE:
             return _Try(Verdict(f"{test.id}: what it returned could not be read."), {}, "unreadable")
         if (verdict.share or verdict.mistakes) and len(self._judged) < _REMEMBERED:
@@ -198,7 +209,7 @@ class Marker:
             yield f"{test.id} was tried {MOST_TRIES} times, and a better version may have been passed over."
         elif test.exercise and {*best.verdict.mistakes} & self.stored.keys[test.exercise].advice.keys():
             return  # a known mistake explains it
-        errors = [str(outcome.get("error", "")) for outcome in best.event.get("outcomes", ())]
+        errors = [outcome.error.text for outcome in _outcomes(best.event) if outcome.error]
         if error := next(filter(_AWAY.match, errors), None):
             yield f"{test.id} raised {error[:200]}, which may not happen on the student's own machine."
         elif name := next((one for one in self._to_define(test) if f"name '{one}' is not" in "".join(errors)), None):
@@ -248,7 +259,11 @@ def _best(tries: Sequence[_Try]) -> _Try:
     return max(reversed(tries), key=lambda one: (one.verdict.share, one.verdict.attempted, bool(one.verdict.mistakes)))
 
 
-def _behaviour(outcomes: Iterable[Event]) -> str:
+def _outcomes(event: Event) -> list[Outcome]:
+    return cattrs.structure(event.get("outcomes", ()), list[Outcome])
+
+
+def _behaviour(outcomes: Iterable[Outcome]) -> str:
     """Equal for two answers that give the same results, however they are written."""
-    readings = [leaves(bare(one["value"])) if "value" in one else one["error"].split(":")[:1] for one in outcomes]
+    readings = [[one.error.name] if one.error else leaves(bare(one.value)) for one in outcomes]
     return json.dumps([[f"{x + 0:.5g}" if isinstance(x, int | float) else x for x in one] for one in readings])

@@ -1,31 +1,33 @@
 """Have a child of its own search the wrong answers, once their marks are settled. What it says is checked."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, get_args
 
 from coursekit.engine.finding import KINDS, Finding, Place, Proof
-from coursekit.engine.key import Key, Outcome
+from coursekit.engine.key import Key, WrongAnswer, stored_form
 from grader.marking.supervisor import Event
 from grader.values import Program
 
 
 def search_order(
-    key: Key, outcomes: Sequence[Outcome], mistakes: Sequence[str], verdicts: Mapping[str, bool]
+    key: Key, outcomes: Sequence[Event], mistakes: Sequence[str], verdicts: Mapping[str, bool]
 ) -> dict[str, Any]:
     """All that the search needs, and nothing of a hidden case. `verdicts` says which exercises passed."""
     shown = range(key.shown)
-    named = [one for one in key.suspects if len(mistakes) > 1 and len(one[0]) == 1 and one[0][0] in mistakes]
+    named = [
+        one for one in key.wrong_answers if len(mistakes) > 1 and len(one.mistakes) == 1 and one.mistakes[0] in mistakes
+    ]
     visible = replace(
         key,
         cases=key.cases[: key.shown],
         expected=key.expected[: key.shown],
         criteria=[replace(one, cases=[n for n in one.cases if n in shown]) for one in key.criteria],
-        suspects=[(names, [readings[n] for n in shown]) for names, readings in named],
+        wrong_answers=[WrongAnswer(one.mistakes, [one.readings[n] for n in shown]) for one in named],
     )
     others = {name: passed for name, passed in verdicts.items() if name != key.name}
     return {
-        "key": {**vars(visible), "criteria": [asdict(one) for one in visible.criteria]},
+        "key": stored_form(visible),
         "outcomes": outcomes[: key.shown],
         "mistakes": mistakes,
         "passed": [name for name, passed in others.items() if passed],

@@ -4,13 +4,12 @@ import json
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from coursekit.engine.files import checksum, digest, package_file, write_file
-from coursekit.engine.key import Key, Readings, key_from
+from coursekit.engine.key import Key, Readings, key_from, stored_form
 from grader.course import COURSEKIT, PACKAGE, Course
 from grader.course.lessons import Lesson
 
@@ -49,7 +48,7 @@ class StoredKeys:
             "version": digest(common, own_files, [key.cases for key in keys]),
             "sections": {name: {one.name: one.section for one in course.exercise(name).mistakes} for name in names},
             "keys": {
-                key.name: {**asdict(replace(key, suspects=())), "suspects": [[names, {}] for names, _ in key.suspects]}
+                key.name: {**stored_form(key), "suspects": [[one.mistakes, {}] for one in key.wrong_answers]}
                 for key in keys
             },
         }
@@ -57,7 +56,7 @@ class StoredKeys:
     def _key(self, name: str, fields: dict[str, Any]) -> Key:
         def work_out(suspect: int, case: int) -> Any:
             with _MAKING_KEYS:
-                return self._course.hidden_key(name).suspects[suspect][1][case]
+                return self._course.hidden_key(name).wrong_answers[suspect].readings[case]
 
         suspects = [
             (names, Readings(partial(work_out, number), len(fields["cases"]), known))

@@ -10,8 +10,9 @@ import torch
 from coursekit.engine.difference import telling_case
 from coursekit.engine.finding import Finding, Place, Proof
 from coursekit.engine.judge import faultless
-from coursekit.engine.key import Key, Outcome
+from coursekit.engine.key import Key
 from coursekit.engine.observe import FORBIDDEN, keeping_state, undisturbed
+from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import bare, is_broken
 from coursekit.engine.search.bench import Bench
 from coursekit.engine.search.edits import all_edits
@@ -60,11 +61,9 @@ def _search(bench: Bench, outcomes: Sequence[Outcome], mistakes: Sequence[str]) 
     case = telling_case(key, ordinary or wrong or failing)
     order = list(dict.fromkeys([case, *failing, *range(len(outcomes))]))
     # Where only the form is at fault, a right value clears nothing.
-    survey = Survey(
-        bench, case, [step.values[case] for step in steps_of(key) if wrong], bool(outcomes[case].get("changed"))
-    )
+    survey = Survey(bench, case, [step.values[case] for step in steps_of(key) if wrong], outcomes[case].changed)
 
-    if key.forbidden and outcomes[case].get("calls"):
+    if key.forbidden and outcomes[case].calls:
         calls = (node for node in survey.finished if FORBIDDEN[key.forbidden].search(called(node)))
         if call := next(calls, None):
             return Finding("seen", "forbidden", _places(program, call))
@@ -82,9 +81,9 @@ def _search(bench: Bench, outcomes: Sequence[Outcome], mistakes: Sequence[str]) 
     symptom = None
     if wrong and (borrowed := survey.notebook_arrays()):
         symptom = "global", [borrowed[0]]
-    elif survey.raised_at and outcomes[case].get("error", "").startswith(type(survey.error).__name__):
+    elif survey.raised_at and (error := outcomes[case].error) and error.text.startswith(type(survey.error).__name__):
         symptom = "crash", [survey.raised_at]
-    elif survey.broken_at and is_broken(bare(outcomes[case].get("value"))) and not is_broken(bench.wanted[case]):
+    elif survey.broken_at and is_broken(bare(outcomes[case].value)) and not is_broken(bench.wanted[case]):
         symptom = "not_finite", [survey.broken_at]
     elif survey.writers and not wrong:
         symptom = "writes", survey.writers

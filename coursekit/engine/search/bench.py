@@ -12,8 +12,9 @@ from typing import Any
 
 from coursekit.engine.codec import decode, encode
 from coursekit.engine.judge import faultless
-from coursekit.engine.key import Key, Outcome
+from coursekit.engine.key import Key
 from coursekit.engine.observe import observe_case
+from coursekit.engine.outcome import Outcome, Raised
 from coursekit.engine.readings import RAISED, read, same, tolerance_for
 from coursekit.engine.search.guards import Meter, Overrun, Weaver
 from coursekit.engine.search.program import Program
@@ -78,12 +79,12 @@ class Bench:
     def gives(self, function: Function, case: int, goals: Sequence[Any]) -> list[bool]:
         """For each of these readings, whether it is the function's."""
         value, error = self.run(function, case)
-        got = RAISED if error else read(self.key.reading, {"value": value}, self.key.cases[case])
+        got = RAISED if error else read(self.key.reading, Outcome(value), self.key.cases[case])
         return [same(got, goal, tolerance_for(value)) for goal in goals]
 
     def has_right_value(self, outcome: Outcome, case: int) -> bool:
         got = read(self.key.reading, outcome, self.key.cases[case])
-        return same(got, self.wanted[case], tolerance_for(outcome.get("value")))
+        return same(got, self.wanted[case], tolerance_for(outcome.value))
 
     def is_right(self, function: Function, case: int) -> bool:
         return self.gives(function, case, [self.wanted[case]])[0]
@@ -94,7 +95,7 @@ class Bench:
             with self._metered(calls=2):
                 return observe_case(function, self._task, case)
         except Overrun:
-            return {"error": "Overrun"}
+            return Outcome(error=Raised("Overrun"))
 
     def is_faultless(self, function: Function, case: int) -> bool:
         return faultless(self.key, case, self.observe(function, case))

@@ -18,8 +18,8 @@ class Mender:
         self.bench, self._order, self._wrong = bench, order, set(wrong)
         self._ordinary = [n for one in bench.key.criteria if one.core for n in one.cases]
         # With two listed mistakes at once no one edit passes, but one can leave just the other mistake.
-        singles = (one for one in bench.key.suspects if len(one[0]) == 1) if len(mistakes) > 1 else ()
-        self._halfway = [(names[0], readings) for names, readings in singles if names[0] in mistakes]
+        singles = (one for one in bench.key.wrong_answers if len(one.mistakes) == 1) if len(mistakes) > 1 else ()
+        self._halfway = [(one.mistakes[0], one.readings) for one in singles if one.mistakes[0] in mistakes]
         self.halves: dict[str, Edit] = {}  # by the mistake that is left
         self._mends: list[tuple[float, Edit]] = []  # each with its score: the lower, the likelier
         self._gains: list[tuple[int, Edit]] = []  # each with the number of cases that it mends

@@ -41,7 +41,7 @@ class Substitution(NamedTuple):
 
 
 def steps_of(key: Key) -> list[Step]:
-    results = [outcome["value"] for outcome in key.expected]
+    results = [outcome.value for outcome in key.expected]
     steps = [*(Step(name, values) for name, values in key.steps.items()), Step("", results)]
     if all(isinstance(result, dict) and result["type"] == "tuple" for result in results):
         steps += [Step("", values) for values in zip(*map(parts, results), strict=False)]

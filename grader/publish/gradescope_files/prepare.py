@@ -19,9 +19,9 @@ def keys() -> None:
     """Work out every mistake on every case now. Doing so while grading would load torch a second time."""
     stored = StoredKeys(COURSE, LESSON, COURSE.root / "keys")
     for key in stored.keys.values():
-        for _, readings in key.suspects:
-            for case in range(len(readings)):
-                _ = readings[case]
+        for wrong in key.wrong_answers:
+            for case in range(len(wrong.readings)):
+                _ = wrong.readings[case]
     stored.save()
 
 

@@ -1,0 +1,44 @@
+"""What is asked of a function, and what it did. Both are plain data, and neither holds an answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Encoded = Any  # a value as JSON can hold it: see codec.py
+
+
+@dataclass(frozen=True)
+class Task:
+    """The calls to make of a function."""
+
+    cases: Sequence[list[Encoded]]  # the arguments of each call
+    differentiate: Sequence[int] = ()  # the cases whose gradients are wanted too
+    forbidden: str | None = None  # the name of a ban, whose calls are watched for
+    listen: bool = False  # keep what the function prints
+
+
+@dataclass(frozen=True)
+class Raised:
+    """An exception, and the last place in the student's own code that it passed through."""
+
+    text: str  # the last line of its traceback
+    function: str = ""
+    line: str = ""
+    code_below: bool = False  # more code follows a `raise NotImplementedError` in its block
+
+    @property
+    def name(self) -> str:
+        """The name of the exception's class."""
+        return self.text.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one call of a function did."""
+
+    value: Encoded = None
+    error: Raised | None = None  # if there is one, there is no value
+    changed: bool = False  # it wrote into an argument
+    calls: Sequence[str] = ()  # the forbidden functions that it reached
+    gradients: Encoded = None  # None if they were not asked for, or could not be taken
+    printed: str = ""
