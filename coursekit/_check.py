@@ -28,9 +28,10 @@ def check(function: Callable[..., Any]) -> Verdict:
     patience = Timer(_PATIENCE, print, [_STILL_RUNNING], {"file": sys.stdout, "flush": True})
     patience.start()
     try:
-        verdict, blocks, _ = _diagnose(key, function)
+        verdict = _diagnose(key, function).verdict
     finally:
         patience.cancel()
+    blocks = list(verdict.blocks)
     if verdict.states and not verdict.passed and (key.hints or verdict.lines):
         blocks = [*blocks, Block("prose", f"For a nudge, run hint({key.name}).")]
     _show(blocks, "passed" if verdict.passed else "failed" if verdict.states else "waiting")

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from coursekit.engine.explain import UNWRITTEN
 from coursekit.engine.key import visible_key
 from coursekit.engine.trial import try_answer
 
@@ -36,7 +35,7 @@ def _exercise(name: str, notebook: dict[str, Any]) -> tuple[str, str]:
         return "done", "passes its checks"
     if verdict.attempted:
         return "LEFT", f"does not pass yet; check({name}) says why"
-    return "LEFT", "not written yet" if UNWRITTEN in verdict.message else f"cannot be tried yet; check({name}) says why"
+    return "LEFT", "not written yet" if verdict.is_stub else f"cannot be tried yet; check({name}) says why"
 
 
 def _question(cell_id: str, notebook: dict[str, Any]) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from coursekit.engine.files import digest
+from coursekit.engine.layout import Block
 
 UNKNOWN = "unknown"  # the lesson of a file that could not be read
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\((data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+)\)")
@@ -191,6 +192,7 @@ class Result:
     lines: Sequence[str] = ()  # the student's lines in which the fault was found
     kind: str = ""  # of a fault that is on no list
     advice: Mapping[str, str] = field(default_factory=dict)  # for each of its listed mistakes
+    blocks: Sequence[Block] = ()  # the message, for a page; none if it was cut short, or stored before version 1.2
 
 
 @dataclass(frozen=True)

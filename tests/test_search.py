@@ -137,7 +137,7 @@ def test_a_mend_in_several_places_leaves_the_right_ones_alone():
             g[i, j] = (f(a) - f(b)) / (2 * eps)
     return g
     """
-    verdict, _, finding = diagnose(visible_key("numerical_gradient"), answer("numerical_gradient", body))
+    verdict, finding = diagnose(visible_key("numerical_gradient"), answer("numerical_gradient", body))
     assert verdict.lines == ("a = W", "b = W")
     assert sum(line.startswith("+") for line in finding.mend) == 2
 
@@ -316,7 +316,7 @@ def test_the_search_changes_no_mark():
 
 def test_html_escapes_what_the_student_wrote():
     function = answer("perplexity", "print('<img>')\nreturn (log_probs.mean() if 1 <2 else '<i>').exp()")
-    page = as_html(diagnose(visible_key("perplexity"), function).blocks, "failed")
+    page = as_html(diagnose(visible_key("perplexity"), function).verdict.blocks, "failed")
     assert "&lt;img&gt;" in page and "&lt;i&gt;" in page
     assert "<img>" not in page and "<i>" not in page
 

@@ -12,9 +12,9 @@ def hints_for(key: Key, diagnosis: Diagnosis | None) -> list[list[Block]]:
     general = [[Block("prose", text)] for text in key.hints]
     if diagnosis is None or diagnosis.verdict.passed or not diagnosis.verdict.attempted:
         return general
-    verdict, blocks, finding = diagnosis
+    verdict, finding = diagnosis
     if not verdict.states:  # it waits for an earlier exercise
-        return [[block for block in blocks if block.style == "prose"], *general]
+        return [[block for block in verdict.blocks if block.style == "prose"], *general]
 
     words = [key.advice[name] for name in verdict.mistakes if name in key.advice]
     if not finding:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from coursekit.engine import explain
@@ -27,6 +27,13 @@ class Verdict:
     states: tuple[State, ...] = ()  # one for each criterion; none if the function could not be tried
     lines: tuple[str, ...] = ()  # the text of at most two of the student's lines, where the fault was found
     kind: str = ""  # a few words for the kind of fault, if it was found by experiment and is on no list
+    is_stub: bool = False  # the function is still the lesson's `raise NotImplementedError()`
+    blocks: tuple[Block, ...] = field(default=(), compare=False, repr=False)  # the message, before it became text
+
+    @classmethod
+    def saying(cls, blocks: Sequence[Block], **fields: Any) -> "Verdict":
+        """A verdict whose message is these blocks."""
+        return cls(as_text(blocks), blocks=tuple(blocks), **fields)
 
     @property
     def passed(self) -> bool:
@@ -39,22 +46,18 @@ class Verdict:
         """`check` has printed it already."""
 
 
-def not_attempted(name: str, reason: str) -> Verdict:
-    return Verdict(f"{name}: not attempted. {reason}", attempted=False)
+def not_attempted(name: str, reason: str, is_stub: bool = False) -> Verdict:
+    return Verdict.saying([Block("title", f"{name}: not attempted. {reason}")], attempted=False, is_stub=is_stub)
 
 
 def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None) -> Verdict:
     """A finding adds to the message, and never changes the marks."""
-    return assess(key, outcomes, finding)[0]
-
-
-def assess(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None) -> tuple[Verdict, list[Block]]:
-    """The verdict, and the blocks of its message."""
     if all(map(_gave_up, outcomes)) and (error := outcomes[0].error):
-        culprit = error.function or key.name
-        reason = explain.UNWRITTEN if culprit == key.name else f"It calls {culprit}, which is not written yet."
-        verdict = not_attempted(key.name, explain.BELOW_THE_RAISE if error.code_below else reason)
-        return verdict, [Block("title", verdict.message)]
+        if error.code_below:
+            return not_attempted(key.name, explain.BELOW_THE_RAISE)
+        if error.function not in ("", key.name):
+            return not_attempted(key.name, f"It calls {error.function}, which is not written yet.")
+        return not_attempted(key.name, explain.UNWRITTEN, is_stub=True)
 
     evidence = _Evidence(key, outcomes)
     known = evidence.known_mistakes()
@@ -73,9 +76,8 @@ def assess(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None
     blocks = explain.message(key, outcomes, states, mistakes, wrong, SLIP_SHARE * slipped, finding)
     lines = tuple(place.text for place in finding.places) if finding else ()
     kind = finding.label if finding and not known else ""
-    return Verdict(
-        as_text(blocks), True, SLIP_SHARE if slipped else share, tuple(mistakes), states, lines, kind
-    ), blocks
+    share = SLIP_SHARE if slipped else share
+    return Verdict.saying(blocks, share=share, mistakes=tuple(mistakes), states=states, lines=lines, kind=kind)
 
 
 def _gave_up(outcome: Outcome) -> bool:

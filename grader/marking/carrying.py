@@ -1,10 +1,10 @@
 """A right function loses nothing because an earlier exercise that it calls is wrong."""
 
-import textwrap
 from collections.abc import Collection, Sequence
 
 from coursekit.engine.judge import Verdict
 from coursekit.engine.key import Key
+from coursekit.engine.layout import Block
 from grader.course.lessons import Lesson
 
 
@@ -35,5 +35,5 @@ def carried(key: Key, own: Verdict, second: Verdict, called: Collection[str]) ->
         lines.append(f"Not yet: {'; '.join(failed)}.")
     lines.append(f"Mend {those} first. " + ("This one is right." if second.passed else "Then `check` can say more."))
     head = f"{key.name}: {passed} of {len(second.states)} checks passed, with its marks carried forward."
-    text = "\n".join([head, *(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="  ") for line in lines)])
-    return Verdict(text, True, second.share, second.mistakes, second.states)
+    blocks = [Block("title", head), *(Block("prose", line) for line in lines)]
+    return Verdict.saying(blocks, share=second.share, mistakes=second.mistakes, states=second.states)

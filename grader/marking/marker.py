@@ -11,6 +11,7 @@ import cattrs
 from coursekit.engine.explain import BELOW_THE_RAISE
 from coursekit.engine.files import digest
 from coursekit.engine.judge import Verdict, judge, not_attempted
+from coursekit.engine.layout import Block
 from coursekit.engine.outcome import Outcome
 from coursekit.engine.readings import bare, leaves
 from grader.child import MOST_TRIES, NEEDS_A_GPU
@@ -139,12 +140,14 @@ class Marker:
         tries = [self._judge(test, event) for event in observed.tries.get(test.id, ())]
         if why := observed.stopped.get(test.id):
             failure = "out of memory" if "memory" in why else "time-out" if re.search("finish|time", why) else "crash"
-            tries.append(_Try(Verdict(f"{test.id}: no marks. {why}"), {}, digest(why), failure))
+            tries.append(
+                _Try(Verdict.saying([Block("title", f"{test.id}: no marks. {why}")]), {}, digest(why), failure)
+            )
         elif (event := observed.undefined.get(test.id)) and not any(one.verdict.attempted for one in tries):
             why = str(event.get("why"))[:500]
             tries.append(
                 _Try(
-                    Verdict(f"{test.id}: no marks. {why}"),
+                    Verdict.saying([Block("title", f"{test.id}: no marks. {why}")]),
                     event,
                     digest(why),
                     "syntax error" if "cell" in event else "crash",
@@ -188,7 +191,9 @@ class Marker:
             if not test.exercise:
                 problem = str(event["error"])[:100]
                 verdict = (
-                    Verdict(f"{test.id}: no marks. {problem}") if problem else Verdict(f"{test.id}: passed.", share=1)
+                    Verdict.saying([Block("title", f"{test.id}: no marks. {problem}")])
+                    if problem
+                    else Verdict.saying([Block("title", f"{test.id}: passed.")], share=1)
                 )
                 return _Try(verdict, event, problem and digest(problem))
             verdict = judge(self.stored.keys[test.exercise], outcomes := _outcomes(event))
@@ -196,7 +201,9 @@ class Marker:
             crashed = wrong and not verdict.share and any(outcome.error for outcome in outcomes)
             found = _Try(verdict, event, digest(_behaviour(outcomes)) if wrong else "", "crash" * crashed)
         except _UNREADABLE:
-            return _Try(Verdict(f"{test.id}: what it returned could not be read."), {}, "unreadable")
+            return _Try(
+                Verdict.saying([Block("title", f"{test.id}: what it returned could not be read.")]), {}, "unreadable"
+            )
         if (verdict.share or verdict.mistakes) and len(self._judged) < _REMEMBERED:
             self._judged.append((said, found))
         return found
@@ -250,6 +257,7 @@ class Marker:
             failure=best.failure,
             lines=verdict.lines,
             kind=verdict.kind,
+            blocks=verdict.blocks if len(verdict.message) <= 4000 else (),
             advice={name: key.advice[name] for name in verdict.mistakes if name in key.advice},
         )
 

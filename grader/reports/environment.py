@@ -1,5 +1,6 @@
 """The templates, and the filters that they share. Every page is one file that needs no network."""
 
+import itertools
 import re
 import textwrap
 from collections.abc import Sequence
@@ -7,9 +8,9 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from coursekit.engine.layout import as_text
 from grader.reports.rendering import rendered
-
-_COLUMNS = 100  # at which a verdict is wrapped
+from grader.values import Result
 
 
 def _marked(code: str, lines: Sequence[str]) -> Markup:
@@ -20,24 +21,22 @@ def _marked(code: str, lines: Sequence[str]) -> Markup:
     )
 
 
-def _reflowed(message: str) -> Markup:
-    """A verdict's sentences fit any width. Its code and values, which are indented further, keep their columns."""
-    blocks: list[list[str]] = []
-    for line in message.split("\n"):
-        last = blocks[-1][-1] if blocks else ""
-        fixed, was_fixed = line.startswith("    "), last.startswith("    ")
-        wrapped = not fixed and not was_fixed and len(last) + len(line.strip().partition(" ")[0]) >= _COLUMNS
-        if fixed and was_fixed or wrapped:
-            blocks[-1].append(line)
+def _message(result: Result) -> Markup:
+    """A verdict's message as HTML. Its sentences fit any width, and its code and values keep their columns."""
+    if not result.blocks:
+        return Markup("<pre>%s</pre>") % result.message
+    parts = []
+    for is_words, blocks in itertools.groupby(result.blocks, key=lambda block: block.style in ("title", "prose")):
+        if is_words:
+            parts += [_paragraph(block.text) for block in blocks]
         else:
-            blocks.append([line])
-    return Markup().join(
-        Markup("<pre>%s</pre>") % textwrap.dedent("\n".join(block))
-        if block[0].startswith("    ")
-        else Markup("<p>%s</p>")
-        % Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(" ".join(map(str.strip, block)))))
-        for block in blocks
-    )
+            parts.append(Markup("<pre>%s</pre>") % textwrap.dedent(as_text(list(blocks))))
+    return Markup().join(parts)
+
+
+def _paragraph(text: str) -> Markup:
+    with_code = re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+    return Markup("<p>%s</p>") % Markup(with_code)
 
 
 TEMPLATES = Environment(
@@ -51,6 +50,6 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "marks": lambda value: f"{round(value, 2):g}",
     "marked": _marked,
-    "reflowed": _reflowed,
+    "message": _message,
     "rendered": rendered,
 }
