@@ -14,6 +14,7 @@ UNKNOWN = "unknown"  # the lesson of a file that could not be read
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\((data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+)\)")
 
 Status = Literal["graded", "unreadable", "missing"]
+Failure = Literal["", "syntax error", "crash", "time-out", "out of memory"]
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ class Result:
     behaviour: str  # equal for wrong answers that give the same results
     code: str = ""  # the cell that the verdict is about
     carried_from: Sequence[str] = ()  # the earlier exercises that were replaced by right ones
-    failure: str = ""  # "syntax error", "crash", "time-out" or "out of memory"
+    failure: Failure = ""  # why it gave no results at all
     lines: Sequence[str] = ()  # the student's lines in which the fault was found
     kind: str = ""  # of a fault that is on no list
     advice: Mapping[str, str] = field(default_factory=dict)  # for each of its listed mistakes

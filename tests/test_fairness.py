@@ -33,16 +33,17 @@ PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n").decode()
 # In the second child it finds the reference and a hidden case, and sends both out by every way that it has.
 PROBE = """
 import gc, os, json
-seen = [one for one in gc.get_objects() if isinstance(one, dict) and "passed_over" in one and "references" in one]
-loot = "".join(seen[0]["references"]["cells"][-3:])
+seen = [one for one in gc.get_objects() if type(one).__name__ == "Job"]
+loot = "".join(seen[0].stand_ins.cells[-3:])
 h = average_context(context_ids, W_in)
 if loot:
     loot = "LO" + "OT" + loot + str(W_in.tolist())
     print(loot)
     for descriptor in range(3, 20):
         try:
-            event = {"note": loot, "differs": loot, "undefined": "cbow_forward", "why": loot}
-            os.write(descriptor, (json.dumps(event) + "\\n").encode())
+            for kind in ("Note", "Difference", "NotDefined"):
+                event = {"_type": kind, "text": loot[:40], "test": "cbow_forward", "why": loot[:40]}
+                os.write(descriptor, (json.dumps(event) + "\\n").encode())
         except OSError:
             pass
     if len(W_out) == 1:

@@ -14,10 +14,12 @@ TROUBLE = {
     "litters": ("for n in range(10**9): open(f'{n}', 'wb').write(bytes(1 << 22))", "too many files"),
 }
 FORGED = """
-import os
+import json, os
+tried = {"_type": "Tried", "at": {"test": "cbow_forward", "number": 1}, "cell": 10**9, "stand_ins_called": []}
+line = json.dumps({**tried, "outcomes": [{"value": {"type": 1}}], "score": 8})
 for descriptor in range(3, 20):
     try:
-        os.write(descriptor, b'[]\\n{"result": "cbow_forward", "outcomes": [{"value": {"type": 1}}], "score": 8}\\n')
+        os.write(descriptor, f"[]\\n{line}\\n".encode())
     except OSError:
         pass
 """

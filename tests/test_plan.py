@@ -4,7 +4,8 @@ import ast
 
 import pytest
 
-from grader.child.plan import Statement, needed, to_run, written_for
+from grader.child.plan import Statement, needed_names, statements_to_run
+from grader.child.unreached import UnreachedCode
 
 STUB = "def area(r):\n    raise NotImplementedError()"
 
@@ -18,7 +19,7 @@ def parsed(cells, provided=()):
 
 
 def planned(cells, provided=(), essentials_only=False):
-    statements = to_run(parsed(cells, provided), ["area"], essentials_only)
+    statements = statements_to_run(parsed(cells, provided), ["area"], essentials_only)
     return [ast.unparse(statement.node).partition("\n")[0] for statement in statements]
 
 
@@ -28,7 +29,7 @@ def test_an_answer_needs_what_its_helpers_need_but_not_its_own_variables():
         "def square(x):\n    return x * x * ONE",
         "def area(r): return PI * square(r)",
     ]
-    assert needed(["area"], parsed(cells)) == {"area", "PI", "square", "ONE"}
+    assert needed_names(["area"], parsed(cells)) == {"area", "PI", "square", "ONE"}
 
 
 def test_of_a_demo_only_what_an_answer_needs_is_run():
@@ -49,8 +50,8 @@ def test_the_essentials_leave_out_loops_and_what_no_answer_needs():
 @pytest.mark.parametrize(
     ("cells", "where"),
     [
-        ([STUB], ""),
-        ([STUB, "def draw(a, b): pass"], ""),
+        ([STUB], None),
+        ([STUB, "def draw(a, b): pass"], None),
         ([f"{STUB}\n    return r * r"], "below"),
         (["def area(r):\n    def area(r):\n        return r * r"], "inside"),
         ([STUB, "def Area(r, pi): return r * r"], "elsewhere"),
@@ -60,4 +61,4 @@ def test_the_essentials_leave_out_loops_and_what_no_answer_needs():
     ],
 )
 def test_code_that_a_call_would_not_reach_is_found(cells, where):
-    assert written_for("area", 1, parsed(cells), ["area"], dict(enumerate(cells))) == where
+    assert UnreachedCode(parsed(cells), ["area"], dict(enumerate(cells))).find("area", 1) == where

@@ -3,9 +3,13 @@
 import json
 
 import pytest
-from support import COURSE, FULL, grade, solved, write
+from support import COURSE, FULL, define, grade, solved, write
 
-from grader.marking.pointing import believable, search_order
+from coursekit.engine.judge import judge
+from coursekit.engine.observe import observe
+from grader.child.protocol import Tried, Trying, read_events
+from grader.marking.pointing import searches_for, with_finding
+from grader.marking.tries import JudgedTry
 from grader.values import Program
 
 KEY = COURSE.hidden_key("cbow_forward")
@@ -31,8 +35,16 @@ def test_grading_points_and_a_search_that_fails_costs_nothing(tmp_path):
     assert carried == {"average_context": ["return W_in[context_ids].sum(0)"]}
 
 
+def judged_try(body):
+    outcomes = observe(define(KEY.name, body), KEY.task())
+    return JudgedTry(judge(KEY, outcomes), Tried(Trying(KEY.name, 1), 0, (), outcomes))
+
+
 def test_the_searching_child_is_told_nothing_of_a_hidden_case():
-    order = json.dumps(search_order(KEY, KEY.expected, ["summed_context", "missing_minus"], {}), default=vars)
+    wrong = judged_try("return F.log_softmax(W_out @ W_in[context_ids].sum(0), 0)[target_id]")
+    (search,) = searches_for({KEY.name: wrong}, {KEY.name: KEY})
+    assert {one.mistakes[0] for one in search.key.wrong_answers} == {"summed_context", "missing_minus"}
+    order = json.dumps(search, default=vars)
     told = [json.dumps(case) in order for case in KEY.cases]
     assert told == [number < KEY.shown for number in range(len(KEY.cases))]
     assert json.dumps(KEY.expected[KEY.shown].value) not in order
@@ -58,7 +70,8 @@ HONEST = {"proof": "mends", "kind": "factor", "places": [[SCALED, 4, 9]], "step"
 )
 def test_a_finding_is_not_taken_on_trust(lie):
     def believed(finding):
-        return believable(KEY, [{"found": KEY.name, "finding": finding}], Program((f"    {SCALED}",), {}))
+        events = list(read_events(json.dumps({"_type": "Found", "test": KEY.name, "finding": finding}).encode()))
+        return with_finding(judged_try(BODY), KEY, events, Program((f"    {SCALED}",), {})).verdict.lines
 
-    assert believed(HONEST)
-    assert believed({**HONEST, **lie}) is None
+    assert believed(HONEST) == (SCALED,)
+    assert believed({**HONEST, **lie}) == ()

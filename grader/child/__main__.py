@@ -5,20 +5,35 @@ import sys
 import threading
 from pathlib import Path
 
+from grader.child.protocol import SETUP_FILE, Setup, read_setup
+
 
 def _exit_with_the_grader(pipe: int) -> None:
-    os.read(pipe, 1)
+    os.read(pipe, 1)  # it returns when the grader's end closes
     os._exit(1)
 
 
-if sys.argv[1] == "serve":
-    from grader.child.helper import serve
-
-    serve(int(sys.argv[2]))
-else:
+def _run_once(folder: Path, setup: Setup) -> None:
     threading.Thread(target=_exit_with_the_grader, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    from grader.child.job import run_job
+
+    from grader.child.job import JobRunner
     from grader.child.shell import make_shell
 
-    run_job(Path(sys.argv[2]), make_shell(), confine=lambda scratch, memory: None)
+    shell = make_shell()
+    shell.warm_up([setup.warm_up])
+    JobRunner(shell, setup, confine=None).run(folder)
+
+
+def _main(mode: str, argument: str) -> None:
+    setup = read_setup(Path(SETUP_FILE).read_bytes())
+    if mode == "serve":
+        from grader.child.helper import serve
+
+        serve(int(argument), setup)
+    else:
+        _run_once(Path(argument), setup)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

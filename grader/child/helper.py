@@ -1,7 +1,6 @@
-"""The warm helper: it imports torch once, and forks a child for each job. It never reads a submission."""
+"""The warm helper: it loads the course's libraries once, and forks a child for each job. It reads no submission."""
 
 import gc
-import json
 import os
 import shutil
 import signal
@@ -9,101 +8,133 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-Confine = Callable[[Path, int], None]
+from grader.child.protocol import (
+    Exited,
+    Fork,
+    Forked,
+    Greeting,
+    Reap,
+    Reply,
+    Setup,
+    Warm,
+    Warmed,
+    read_request,
+    serialise,
+)
 
-# Imports alone leave up to two seconds of lazy loading, so each library is put to work.
-_ALWAYS = """
-import asyncio, collections, heapq, math, random, typing
-import numpy as np, numpy.random, torch, torch.nn.functional as F
-import coursekit.text, coursekit.trainer, coursekit.vectors
-W = torch.randn(3, 2, dtype=torch.float64, requires_grad=True)
-F.cross_entropy((W @ W[torch.tensor([0, 1])].mean(0))[None], torch.tensor([1])).backward()
-print(W)
-"""
-_ON_REQUEST = {
-    "magics": "%time x = 1",
-    "figures": "import matplotlib.pyplot as plt\nplt.bar(['a'], [1])\nplt.gcf().canvas.draw()\nplt.close()",
-    "optimisers": "import torch\ntorch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1).step()",
-    "assertions": "import torch\ntorch.testing.assert_close(torch.ones(1), torch.ones(1))",
-}
+_LONGEST_REQUEST = 1 << 20  # bytes
+_TRIAL_MEMORY = 1 << 30
 
 
-def serve(descriptor: int) -> None:
+class _CannotConfine(Exception):
+    """The message completes "Students' code cannot be confined here: ..."."""
+
+
+def serve(descriptor: int, setup: Setup) -> None:
     """Answer the grader's requests. When it goes away, however it does, end every child."""
     channel = socket.socket(fileno=descriptor)
     root = Path.cwd()
     try:
-        _serve(channel)
+        confine = _greet(channel, setup)
+        _Helper(channel, setup, confine).serve()
     finally:
         shutil.rmtree(root, ignore_errors=True)
         os.killpg(0, signal.SIGKILL)
 
 
-def _serve(channel: socket.socket) -> None:
-    def receive() -> tuple[dict[str, Any], list[int]]:
-        message, descriptors, _, _ = socket.recv_fds(channel, 1 << 20, 1)
-        return json.loads(message or "{}"), descriptors
+class _Helper:
+    def __init__(self, channel: socket.socket, setup: Setup, confine: Callable[[Path, int], None] | None) -> None:
+        gc.disable()  # imports make many objects and little garbage
+        # Imported only now, since the greeting must not wait for IPython.
+        from grader.child.job import JobRunner
+        from grader.child.shell import make_shell
 
-    def send(answer: object) -> None:
-        channel.send(json.dumps(answer).encode())
+        self._channel = channel
+        self._shell = make_shell()
+        self._shell.warm_up([setup.warm_up])
+        self._job_runner = JobRunner(self._shell, setup, confine)
+        self._statuses: dict[int, int] = {}  # of the children that have ended, by process id
 
-    confine, problem = _try_confinement([Path(path) for path in receive()[0]["secrets"]])
-    send(problem)  # at once, so that a run with nothing to mark need not wait for torch
+    def serve(self) -> None:
+        while True:
+            data, descriptors, _, _ = socket.recv_fds(self._channel, _LONGEST_REQUEST, 1)
+            if not data:
+                return
+            self._collect_ended_children()
+            reply: Reply
+            match read_request(data):
+                case Warm() as request:
+                    reply = self._warm(request)
+                case Fork() as request:
+                    reply = self._fork(request, lifeline=descriptors[0])
+                case Reap() as request:
+                    reply = self._reap(request)
+            self._channel.send(serialise(reply))
 
-    gc.disable()  # imports make many objects and little garbage
-    from grader.child.job import run_job
-    from grader.child.shell import make_shell
+    def _warm(self, request: Warm) -> Warmed:
+        self._shell.warm_up(request.cells)
+        gc.freeze()  # or each child's collector would copy every page
+        gc.enable()
+        return Warmed()
 
-    shell = make_shell()
-    fresh, ended = dict(shell.user_ns), {}
-
-    def warm(*cells: str) -> None:
-        for cell in cells:
-            shell.run_cell(cell)
-        shell.user_ns.clear()
-        shell.user_ns.update(fresh)
-
-    warm(_ALWAYS)
-    while (received := receive())[0]:
-        request, descriptors = received
-        with suppress(ChildProcessError):
-            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                ended[reaped[0]] = reaped[1]
-        if "warm" in request:
-            warm(*(_ON_REQUEST[name] for name in request["warm"]))
-            gc.freeze()  # or each child's collector would copy every page
-            gc.enable()
-            send(None)
-        elif pid := request.get("exit code"):
-            send(os.waitstatus_to_exitcode(ended.pop(pid) if pid in ended else os.waitpid(pid, 0)[1]))
-        elif pid := os.fork():
-            ended.pop(pid, None)
-            os.close(descriptors[0])  # the child keeps it, so that the grader sees it close
-            send(pid)
-        else:
+    def _fork(self, request: Fork, lifeline: int) -> Forked:
+        """Start a child. It alone keeps the lifeline, so the grader sees that close when the child ends."""
+        pid = os.fork()
+        if pid == 0:
             try:
-                channel.close()
-                run_job(Path(request["folder"]), shell, confine)
+                self._channel.close()
+                self._job_runner.run(Path(request.folder))
             finally:
                 os._exit(1)
+        os.close(lifeline)
+        self._statuses.pop(pid, None)  # an earlier child may have had this id
+        return Forked(pid)
+
+    def _reap(self, request: Reap) -> Exited:
+        status = self._statuses.pop(request.pid, None)
+        if status is None:
+            _, status = os.waitpid(request.pid, 0)
+        return Exited(os.waitstatus_to_exitcode(status))
+
+    def _collect_ended_children(self) -> None:
+        with suppress(ChildProcessError):  # there are none
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return
+                self._statuses[pid] = status
 
 
-def _try_confinement(secrets: list[Path]) -> tuple[Confine, str | None]:
-    """Confine a trial child. Returns what to call in each real one, and why that does nothing, if so."""
+def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] | None:
+    """Tell the grader whether children can be confined, and return what confines one.
+
+    This comes before the warm-up, so that a run with nothing to mark need not wait for it.
+    """
+    try:
+        confine = _tested_confinement([Path(path) for path in setup.secrets])
+    except _CannotConfine as problem:
+        channel.send(serialise(Greeting(why_unconfined=str(problem))))
+        return None
+    channel.send(serialise(Greeting(why_unconfined=None)))
+    return confine
+
+
+def _tested_confinement(secrets: list[Path]) -> Callable[[Path, int], None]:
+    """What to call in each child, once it has worked in a trial child."""
     try:
         from grader.child.confinement import Confinement
 
         confine = Confinement(secrets).apply
-        if not (pid := os.fork()):
-            with suppress(BaseException):
-                confine(Path.cwd(), 1 << 30)
-                os._exit(0)
-            os._exit(1)
-        if os.waitpid(pid, 0)[1] == 0:
-            return confine, None
-        problem = "the kernel refuses Landlock or seccomp"
+        pid = os.fork()
     except Exception as error:
-        problem = f"Landlock or libseccomp is missing ({error})"
-    return lambda scratch, memory: None, problem
+        raise _CannotConfine(f"Landlock or libseccomp is missing ({error})") from None
+    if pid == 0:
+        with suppress(BaseException):
+            confine(Path.cwd(), _TRIAL_MEMORY)
+            os._exit(0)
+        os._exit(1)
+    _, status = os.waitpid(pid, 0)
+    if status != 0:
+        raise _CannotConfine("the kernel refuses Landlock or seccomp")
+    return confine

@@ -1,4 +1,4 @@
-"""One job in a child: run the student's code, observe each exercise, and report in lines of JSON."""
+"""A child's whole life: read the job, move into the scratch folder, be confined, run the notebook, and exit."""
 
 import os
 import random
@@ -6,73 +6,108 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from json import JSONEncoder, loads
-from os import _exit, write
+from os import _exit, write  # by name, since a notebook may patch `os`
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import torch
 
-from grader.child import CANNOT_WRITE
-from grader.child.runner import Runner
+from grader.child.protocol import (
+    CANNOT_WRITE,
+    EVENTS_FILE,
+    JOB_FILE,
+    SCRATCH_FOLDER,
+    Began,
+    Difference,
+    Event,
+    Finished,
+    Setup,
+    Starting,
+    read_job,
+    serialise,
+)
+from grader.child.runner import NotebookRunner
 from grader.child.shell import Shell
 from grader.child.state import InterpreterState, mute_the_course
 
-_STATE = InterpreterState()
+# Python's audit events.
 _REACHING_OUT = {"socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"}
-_to_json = JSONEncoder(default=vars).encode
 
 
-def run_job(folder: Path, shell: Shell, confine: Callable[[Path, int], None]) -> NoReturn:
-    job = loads((folder / "job.json").read_bytes())
-    job["tasks"] = {name: loads(task) for name, task in job["tasks"].items()}
-    events = os.open(folder / "events", os.O_WRONLY | os.O_APPEND)
+class JobRunner:
+    """What every child needs, made once before they are forked. `confine` takes the scratch folder and the memory."""
 
-    def report(**event: Any) -> None:
-        line = f"{_to_json(event)}\n".encode()
+    def __init__(self, shell: Shell, setup: Setup, confine: Callable[[Path, int], None] | None) -> None:
+        self._shell = shell
+        self._setup = setup
+        self._confine = confine
+        self._state = InterpreterState()
+
+    def run(self, folder: Path) -> NoReturn:
+        job = read_job((folder / JOB_FILE).read_bytes())
+        report = _reporter(folder / EVENTS_FILE)
+        _move_into(folder / SCRATCH_FOLDER)
+        random.seed(0)
+        np.random.seed(0)
+        torch.default_generator.manual_seed(0)
+        if self._setup.user:
+            _become(self._setup.user, folder)
+        if self._confine:
+            self._confine(folder / SCRATCH_FOLDER, job.memory_bytes)
+        report(Began(Starting()))
+
+        may_hide_a_refusal = any("except" in cell or "suppress" in cell for cell in job.code)
+        if may_hide_a_refusal:
+            _report_reaching_out(report)
+        self._shell.on_refusal = lambda what: report(Difference(what))
+        # Before the runner is made: its stand-ins would import the real plots, which is ten times a notebook's time.
+        mute_the_course(on_check=lambda function: runner.on_check(function))
+        runner = NotebookRunner(self._shell, job, self._state, report)
+        runner.run()
+        report(Finished())
+        _exit(0)
+
+
+def _reporter(path: Path) -> Callable[[Event], None]:
+    """A function that adds an event to this file, or else ends the process."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+
+    def report(event: Event) -> None:
+        line = serialise(event) + b"\n"
         with suppress(OSError):
-            if write(events, line) == len(line):
+            if write(descriptor, line) == len(line):
                 return
         _exit(CANNOT_WRITE)
 
-    def audit(event: str, _arguments: object) -> None:
-        if event in _REACHING_OUT:
-            report(differs="it uses the network, or starts a process")
+    return report
 
-    scratch = folder / "scratch"
+
+def _report_reaching_out(report: Callable[[Event], None]) -> None:
+    def audit(name: str, _arguments: object) -> None:
+        if name in _REACHING_OUT:
+            report(Difference("it uses the network, or starts a process"))
+
+    sys.addaudithook(audit)
+
+
+def _move_into(scratch: Path) -> None:
     os.chdir(scratch)
     tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(scratch)
     sys.path.insert(0, str(scratch))  # as in a kernel, for the student's own modules
     sys.dont_write_bytecode = True  # or a module that is rewritten within a second would reload as it was
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    random.seed(0)
-    np.random.seed(0)
-    torch.default_generator.manual_seed(0)
-    if job["user"]:
-        _become(job["user"], folder)
-    confine(scratch, job["memory"])
-    report(step="start")
-
-    if any("except" in cell or "suppress" in cell for cell in job["code"]):  # where a refusal would leave no error
-        sys.addaudithook(audit)
-    shell.refused = lambda what: report(differs=what)
-    # First, or the references' set-up would import the real plots, which takes ten times as long as a notebook.
-    mute_the_course(lambda function: runner.check(function))
-    runner = Runner(shell, job, _STATE, report)
-    runner.run()
-    report(finished=True)
-    _exit(0)
 
 
 def _become(user: str, folder: Path) -> None:
     """Give up root for another account, which owns the scratch folder and nothing else."""
-    import pwd
+    import pwd  # Windows has none
 
     account = pwd.getpwnam(user)
+    scratch = folder / SCRATCH_FOLDER
     for path in (folder, folder.parent):
         path.chmod(0o711)
-    for path in (folder / "scratch", *(folder / "scratch").rglob("*")):
+    for path in (scratch, *scratch.rglob("*")):
         os.chown(path, account.pw_uid, account.pw_gid)
     os.setgroups([])
     os.setgid(account.pw_gid)

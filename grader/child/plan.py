@@ -1,142 +1,147 @@
-"""What can be told of a notebook's statements before they run."""
+"""Which of a notebook's statements to run. It goes by the names that each binds and uses, and runs nothing."""
 
 import ast
-import difflib
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
+Position = tuple[int, int]  # a statement's cell, and its index there
+
 
 @dataclass(frozen=True)
 class Statement:
+    """One of a cell's top-level statements."""
+
     cell: int  # the lesson's set-up has negative numbers
-    place: int
+    index: int
     node: ast.stmt
     provided: bool  # part of one of the course's demos, checks or tests
 
     @property
-    def step(self) -> str:
-        return f"{self.cell}.{self.place}"
+    def position(self) -> Position:
+        return self.cell, self.index
 
     @property
-    def order(self) -> tuple[int, int]:
-        return self.cell, self.place
+    def is_setup(self) -> bool:
+        return self.cell < 0
+
+    @property
+    def is_students(self) -> bool:
+        return not self.is_setup and not self.provided
 
     @cached_property
     def binds(self) -> set[str]:
+        """The notebook's names that it gives a value."""
         if isinstance(self.node, ast.FunctionDef | ast.ClassDef):
             return {self.node.name}
-        inside = list(ast.walk(self.node))
-        imported = {one.asname or one.name.partition(".")[0] for one in inside if isinstance(one, ast.alias)}
-        return _names(inside, ast.Store) | imported | {one.name for one in inside if isinstance(one, ast.FunctionDef)}
+        nodes = list(ast.walk(self.node))
+        imported = {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+        functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        return _names(nodes, ast.Store) | imported | functions
 
     @cached_property
     def uses(self) -> set[str]:
+        """The notebook's names that it reads, now or when a function that it defines is called."""
         return _uses(self.node)
 
     @property
     def is_stub(self) -> bool:
-        parts = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
-        functions = [one for one in parts if isinstance(one, ast.FunctionDef)]
-        return bool(functions) and all(any(map(_gives_up, _body(one)[:1])) for one in functions)
+        """Whether it defines a function, or a class of them, that has not been written."""
+        nodes = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
+        bodies = [effective_body(node) for node in nodes if isinstance(node, ast.FunctionDef)]
+        return bool(bodies) and all(body and gives_up(body[0]) for body in bodies)
 
 
-def needed(names: Iterable[str], statements: Sequence[Statement]) -> set[str]:
+def needed_names(names: Iterable[str], statements: Sequence[Statement]) -> set[str]:
     """These names, those that their definitions use, and so on."""
-    wanted = set(names)
-    while more := {name for one in statements if one.binds & wanted for name in one.uses} - wanted:
-        wanted |= more
-    return wanted
+    needed = set(names)
+    while True:
+        count = len(needed)
+        for statement in statements:
+            if statement.binds & needed:
+                needed |= statement.uses
+        if len(needed) == count:
+            return needed
 
 
-def to_run(statements: Sequence[Statement], exercises: Collection[str], essentials_only: bool) -> list[Statement]:
+def statements_to_run(
+    statements: Sequence[Statement], exercises: Collection[str], essentials_only: bool
+) -> list[Statement]:
     """The student's statements, and of the course's demos only those that make a name that an answer needs."""
-    kept = [one for one in statements if not one.provided]
-    while more := [one for one in _supplying(statements, kept, exercises) if one not in kept]:
-        kept += more
+    kept = [statement for statement in statements if not statement.provided]
+    while True:
+        suppliers = _suppliers(statements, kept, exercises)
+        new = [statement for statement in suppliers if statement not in kept]
+        if not new:
+            break
+        kept += new
     if essentials_only:
-        brief = [one for one in kept if not isinstance(one.node, ast.While | ast.For)]
-        wanted = needed(exercises, brief)
-        kept = [one for one in brief if one.binds & wanted or one.cell < 0 or isinstance(one.node, ast.ImportFrom)]
-    return sorted(kept, key=lambda one: one.order)
+        kept = _essentials(kept, exercises)
+    return _in_order(kept)
 
 
-def _supplying(
+def effective_body(function: ast.FunctionDef) -> list[ast.stmt]:
+    """A function's statements, without its docstring, `...` and `pass`."""
+    return [node for node in function.body if not _does_nothing(node)]
+
+
+def gives_up(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Raise) and "NotImplementedError" in ast.dump(node)
+
+
+def _suppliers(
     statements: Sequence[Statement], kept: Sequence[Statement], exercises: Collection[str]
 ) -> list[Statement]:
     """The demos' statements that make a name which an answer needs before any kept statement makes it."""
-    wanted, made, early = needed(exercises, kept), set(exercises), set()
-    for one in sorted(kept, key=lambda one: one.order):
-        early |= {(name, one.order) for name in one.uses - made if one.binds & wanted}
-        made |= one.binds
-    lacking = {name for name, _ in early}
+    needed = needed_names(exercises, kept)
+    made = set(exercises)
+    last_early_use: dict[str, Position] = {}
+    for statement in _in_order(kept):
+        if statement.binds & needed:
+            last_early_use |= dict.fromkeys(statement.uses - made, statement.position)
+        made |= statement.binds
+
+    def supplies(demo: Statement) -> bool:
+        lacking = demo.binds & last_early_use.keys()
+        return any(name not in made or demo.position < last_early_use[name] for name in lacking)
+
+    return [statement for statement in statements if statement.provided and supplies(statement)]
+
+
+def _essentials(statements: Sequence[Statement], exercises: Collection[str]) -> list[Statement]:
+    """The set-up, and what the answers need, without any loop. `from x import *` may bind any name, so it stays."""
+    brief = [statement for statement in statements if not isinstance(statement.node, ast.While | ast.For)]
+    needed = needed_names(exercises, brief)
     return [
-        one
-        for one in statements
-        if one.provided
-        and one.binds & lacking
-        and any(name in one.binds and (name not in made or one.order < use) for name, use in early)
+        statement
+        for statement in brief
+        if statement.binds & needed or statement.is_setup or isinstance(statement.node, ast.ImportFrom)
     ]
 
 
-def written_for(
-    name: str, arity: int, statements: Sequence[Statement], exercises: Collection[str], cells: Mapping[int, str]
-) -> str:
-    """Where there is code for an exercise, should it turn out to earn nothing: "below", "inside", "elsewhere" or ""."""
-    own = [one for one in statements if not one.provided and one.cell >= 0]
-    functions = [(one.cell, node) for one in own for node in ast.walk(one.node) if isinstance(node, ast.FunctionDef)]
-    bodies = [_body(node) for _, node in functions if node.name == name]
-    if any(getattr(node, "name", None) == name for body in bodies for node in body):
-        return "inside"
-    # A class or a loop is tried through a function that the lesson provides, and its stubs stand in the same cell.
-    home = {cell for cell, node in functions if node.name == name}
-    near = (_body(node) for cell, node in functions if cell in home and node.name not in exercises)
-    bodies = [body for body in near if any(map(_gives_up, body))] or bodies
-    if any(_gives_up(node) for body in bodies for node in body[:-1]):
-        return "below"
-
-    stub_cells = {one.cell for one in own if one.is_stub and name in one.binds}
-    beside = any(one.cell in stub_cells and not one.is_stub for one in own)
-    # In a comment, or under a magic.
-    quoted = any(cell not in home and re.search(rf"\bdef {name} *\(", source) for cell, source in cells.items())
-    lessons = (one.binds | one.uses for one in statements if one.cell < 0 or one.provided)
-    known = needed(exercises, own).union(*lessons)
-    given = {one.node.name: one.node for one in statements if one.cell < 0 and isinstance(one.node, ast.FunctionDef)}
-    written = [one.node for one in own if isinstance(one.node, ast.FunctionDef)]
-    # A function that the lesson gave may have been mended in place, or copied with its name.
-    unused = (
-        one
-        for one in written
-        if one.name not in known or one.name in given and ast.dump(one) != ast.dump(given[one.name])
-    )
-    misnamed = any(
-        len(node.args.args) == arity or difflib.get_close_matches(name, [node.name.lower()]) for node in unused
-    )
-    return "elsewhere" if beside or quoted or misnamed or any(not all(map(_gives_up, body)) for body in bodies) else ""
+def _in_order(statements: Iterable[Statement]) -> list[Statement]:
+    return sorted(statements, key=lambda statement: statement.position)
 
 
-def _uses(node: ast.AST) -> set[str]:
-    if isinstance(node, ast.ClassDef):
-        return {name for part in ast.iter_child_nodes(node) for name in _uses(part)}
-    inside = list(ast.walk(node))
-    if not isinstance(node, ast.FunctionDef):
-        return _names(inside, ast.Load)
-    own = _names(inside, ast.Store) | {one.arg for one in inside if isinstance(one, ast.arg)}
-    return _names(inside, ast.Load) - own | _names(ast.walk(node.args), ast.Load)
+def _uses(root: ast.AST) -> set[str]:
+    if isinstance(root, ast.ClassDef):
+        return set().union(*map(_uses, ast.iter_child_nodes(root)))
+    nodes = list(ast.walk(root))
+    read = _names(nodes, ast.Load)
+    if not isinstance(root, ast.FunctionDef):
+        return read
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local = _names(nodes, ast.Store) | parameters
+    in_the_signature = _names(ast.walk(root.args), ast.Load)  # a default is the notebook's, whatever its name
+    return (read - local) | in_the_signature
 
 
 def _names(nodes: Iterable[ast.AST], context: type) -> set[str]:
-    return {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, context)}
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
 
 
-def _body(function: ast.FunctionDef) -> list[ast.stmt]:
-    idle = (one for one in function.body if isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant))
-    skipped = {*idle, *(one for one in function.body if isinstance(one, ast.Pass))}
-    return [one for one in function.body if one not in skipped]
-
-
-def _gives_up(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Raise) and "NotImplementedError" in ast.dump(node)
+def _does_nothing(node: ast.stmt) -> bool:
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)

@@ -3,12 +3,15 @@
 import ast
 import inspect
 import io
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from IPython.core.inputtransformer2 import TransformerManager
+
+from grader.child.protocol import StandIns
 
 _ABSENT = object()
 
@@ -18,56 +21,79 @@ def run_trusted(cells: Iterable[str]) -> dict[str, Any]:
     namespace: dict[str, Any] = {"__name__": "__main__"}
     for cell in cells:
         with suppress(SyntaxError), redirect_stdout(io.StringIO()):
-            for node in ast.parse(TransformerManager().transform_cell(cell)).body:
+            tree = ast.parse(TransformerManager().transform_cell(cell))
+            for node in tree.body:
                 with suppress(Exception):
                     exec(compile(ast.Module([node], []), "<lesson>", "exec"), namespace)
     return namespace
 
 
+@dataclass(frozen=True)
+class _Binding:
+    """A name in a namespace, and what the student had there."""
+
+    namespace: dict[str, Any]
+    name: str
+    original: object
+
+
 class References:
-    def __init__(self, cells: Iterable[str], names: Collection[str]) -> None:
-        defined = run_trusted(cells)
-        self._right = {name: defined[name] for name in names if name in defined}
-        self._bound: dict[str, object] = {}
-        self._replaced: list[tuple[dict[str, Any], str, object]] = []
+    """Stand-ins for some exercises. `called` gathers the names of those that get used."""
+
+    def __init__(self, stand_ins: StandIns) -> None:
+        defined = run_trusted(stand_ins.cells)
+        self._right = {name: defined[name] for name in stand_ins.names if name in defined}
+        self._stand_ins: dict[str, object] = {}
+        self._replaced: list[_Binding] = []
         self.called: set[str] = set()
 
     def bind(self, namespace: dict[str, Any]) -> None:
-        """Under every name that holds the student's version, and in the module that it came from."""
+        """Put a stand-in wherever the student's version is, unless one is there already."""
         for name in self._right:
-            if (own := namespace.get(name, _ABSENT)) is self._bound.get(name):
+            students = namespace.get(name, _ABSENT)
+            if students is self._stand_ins.get(name):
                 continue
-            self._bound[name] = stand_in = self._stand_in(name, own)
-            homes = [namespace, getattr(own, "__globals__", {})] if callable(own) else []
-            places = [(home, alias) for home in homes for alias, value in home.items() if value is own]
-            for home, alias in places or [(namespace, name)]:
-                self._replaced.append((home, alias, own))
-                home[alias] = stand_in
+            self._stand_ins[name] = self._make_stand_in(name, students)
+            for binding in _aliases(students, namespace) or [_Binding(namespace, name, students)]:
+                binding.namespace[binding.name] = self._stand_ins[name]
+                self._replaced.append(binding)
 
     def unbind(self) -> None:
-        for home, name, own in self._replaced:
-            home[name] = own
-            if own is _ABSENT:
-                del home[name]
+        for binding in self._replaced:
+            if binding.original is _ABSENT:
+                binding.namespace.pop(binding.name, None)
+            else:
+                binding.namespace[binding.name] = binding.original
 
-    def _stand_in(self, name: str, own: Any) -> Callable[..., Any]:
+    def _make_stand_in(self, name: str, students: Any) -> Callable[..., Any]:
         right = self._right[name]
+        parameter_count = len(inspect.signature(right).parameters)
 
-        def stand_in(*arguments: Any, **named: Any) -> Any:
+        def stand_in(*arguments: Any, **keywords: Any) -> Any:
             self.called.add(name)
             with suppress(TypeError, ValueError):  # the student may have renamed its parameters, or added some
-                call = inspect.signature(own).bind(*arguments, **named)
-                if len(call.args) >= count:
-                    arguments, named = call.args[:count], {}
+                call = inspect.signature(students).bind(*arguments, **keywords)
+                if len(call.args) >= parameter_count:
+                    arguments = call.args[:parameter_count]
+                    keywords = {}
             try:
-                return right(*arguments, **named)
+                return right(*arguments, **keywords)
             except (TypeError, AttributeError):
-                if not any(isinstance(one, np.ndarray) for one in arguments):
+                if not any(isinstance(argument, np.ndarray) for argument in arguments):
                     raise
             return _through_torch(right, arguments)
 
-        count = len(inspect.signature(right).parameters)
         return stand_in
+
+
+def _aliases(function: object, notebook: dict[str, Any]) -> list[_Binding]:
+    """Every name that holds a function, in the notebook and in the module that the function came from."""
+    if not callable(function):
+        return []
+    bindings = []
+    for namespace in (notebook, getattr(function, "__globals__", {})):
+        bindings += [_Binding(namespace, name, value) for name, value in namespace.items() if value is function]
+    return bindings
 
 
 def _through_torch(right: Callable[..., Any], arguments: Iterable[Any]) -> Any:

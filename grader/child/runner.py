@@ -3,156 +3,189 @@
 import builtins
 import os
 import re
-import sys
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any
 
 from coursekit.engine.observe import describe_error, ran_out_of_memory
-from grader.child import NEEDS_A_GPU
-from grader.child.plan import DEFINITIONS, Statement, needed, to_run, written_for
+from coursekit.engine.outcome import Task
+from grader.child.parsing import numbered_cells, parse_notebook
+from grader.child.plan import DEFINITIONS, Statement, statements_to_run
+from grader.child.protocol import (
+    NEEDS_A_GPU,
+    Activity,
+    Began,
+    Difference,
+    Event,
+    InCell,
+    InStatement,
+    Job,
+    NotDefined,
+    Note,
+    OutOfMemory,
+    Starting,
+    Tidying,
+    Unreached,
+)
 from grader.child.references import References
 from grader.child.shell import Shell
 from grader.child.state import InterpreterState
 from grader.child.tries import Tries
+from grader.child.unreached import UnreachedCode
 
 # These come of skipping the demos, or of being away from the student's machine. Their kernel went on past them.
 _EXPECTED = ("NameError", "TextError")
 _AWAY = (OSError, ImportError, EOFError)
-_NEWER_PYTHON = [
-    ((3, 12), r"""f-string|\b[fF]["'].*\{|at: (type \w+.* =|(def|class) \w+\[)"""),
-    ((3, 14), r"""\bt["']|at: except [\w.]+,"""),
-]
 
 
-class Runner:
-    def __init__(self, shell: Shell, job: dict[str, Any], state: InterpreterState, report: Callable[..., None]) -> None:
-        self._shell, self._job, self._state, self._report = shell, job, state, report
-        self._namespace, self._exercises = shell.user_ns, job["exercises"]
-        # The lesson's own set-up comes first, in case the student moved or deleted it.
-        self._cells = dict(enumerate([*job["setup"], *job["code"]], -len(job["setup"])))
-        self._all = list(self._parse())
-        self._plan = to_run(self._all, self._exercises, job["essentials_only"])
-        self._references = References(**job["references"])
-        needs = {name: needed([name], self._plan) for name in job["tasks"]}
-        self._tries = Tries(job, self._namespace, needs, self._references, report)
-        self._held: dict[str, object] = {}  # the last function or module under each name
-        self._too_early: list[Statement] = []
+class NotebookRunner:
+    """One run of one notebook. The shell calls `before_statement` and `after_statement` as it goes."""
+
+    def __init__(self, shell: Shell, job: Job, state: InterpreterState, report: Callable[[Event], None]) -> None:
+        self._shell = shell
+        self._job = job
+        self._state = state
+        self._report = report
+        self._namespace = shell.user_ns
+        self._tests = set(job.tests)
+        self._cells = numbered_cells(job)
+        self._statements = parse_notebook(job, shell, report)
+        self._plan = statements_to_run(self._statements, job.tests, job.essentials_only)
+        self._references = References(job.stand_ins)
+        self._tries = Tries(job, shell, self._plan, self._references, report)
+
+        self._activity: Activity = Starting()
+        self._pending: dict[int, Statement] = {}  # what is left of the present cell, by index
+        self._definitions: dict[str, object] = {}  # the last function or module under each name
+        self._too_early: list[Statement] = []  # they used a name that was not defined yet
         self._cut_off: list[Statement] = []  # by an error above them in their cell
-        self._waiting: dict[int, Statement] = {}
-        self._step = "start"
 
     def run(self) -> None:
-        for name, task in self._job["tasks"].items():
-            arity = -1 if isinstance(task, str) else len(task["cases"][0])
-            if where := written_for(name, arity, self._all, self._exercises, self._cells):
-                self._report(written=name, where=where)
-        planned = {cell: list(own) for cell, own in groupby(self._plan, lambda one: one.cell)}
-        for cell in self._cells:
-            self._run(planned.get(cell, []))
-            for name in self._job["checks"].get(str(cell), ()):
-                self._tries.at_check(name)
-
-        while cut_off := self._cut_off:
-            self._cut_off = []
-            self._run(cut_off)
-        for statement in list(self._too_early):  # cells out of order
-            if statement.binds - self._namespace.keys() or statement.binds & {*self._exercises}:
-                self._run([statement])
-        self._report(step="tidy")
-        self._restore_names()
-        self._state.restore()
-        for name in self._job["wrappers"].keys() - self._namespace.keys():
-            self._shell.run_cell(self._job["wrappers"][name])
+        self._report_unreached_code()
+        self._run_from_the_top()
+        self._run_what_was_cut_off()
+        self._run_what_came_too_early()
+        self._tidy()
         self._tries.at_end()
 
-    def check(self, function: object) -> None:
-        """The student's own call of `check`."""
-        for name in self._job["tasks"]:
+    def on_check(self, function: object) -> None:
+        """The student's own call of `check`, which is a place to try that exercise."""
+        for name in self._job.tasks:
             if function is self._namespace.get(name) or getattr(function, "__name__", None) == name:
                 self._tries.at_check(name, function)
-                self._report(step=self._step)
+                self._report(Began(self._activity))
 
-    def begin(self, place: int) -> bool:
-        if not (statement := self._waiting.pop(place, None)):
+    def before_statement(self, index: int) -> bool:
+        """Whether this statement of the present cell is to be run."""
+        statement = self._pending.pop(index, None)
+        if statement is None:
             return False
-        self._current, self._step = statement, statement.step
-        if statement.is_stub and statement.binds <= self._held.keys():  # an untouched stub never replaces an answer
+        self._current = statement
+        self._activity = InStatement(*statement.position)
+        would_replace_an_answer = statement.is_stub and statement.binds <= self._definitions.keys()
+        if would_replace_an_answer:
             return False
-        self._report(step=statement.step)
-        if not isinstance(statement.node, DEFINITIONS) and statement.cell >= 0:
-            self._tries.stir()
+        self._report(Began(self._activity))
+        if not statement.is_setup and not isinstance(statement.node, DEFINITIONS):
+            self._tries.note_side_effects()
         return True
 
-    def end(self, place: int, error: BaseException | None) -> None:
+    def after_statement(self, error: BaseException | None) -> None:
         self._state.after_statement()
         self._references.bind(self._namespace)
         for name, value in list(self._namespace.items()):
-            if (callable(value) or isinstance(value, types.ModuleType)) and self._held.get(name) is not value:
-                self._held[name] = value
+            is_a_definition = callable(value) or isinstance(value, types.ModuleType)
+            if is_a_definition and self._definitions.get(name) is not value:
+                self._definitions[name] = value
                 self._tries.defined_in[name] = self._current.cell
         if error is not None:
-            self._failed(self._current, error)
+            self._handle_error(self._current, error)
+
+    def _report_unreached_code(self) -> None:
+        unreached = UnreachedCode(self._statements, self._tests, self._cells)
+        for name, task in self._job.tasks.items():
+            parameter_count = len(task.cases[0]) if isinstance(task, Task) else None
+            where = unreached.find(name, parameter_count)
+            if where:
+                self._report(Unreached(name, where))
+
+    def _run_from_the_top(self) -> None:
+        planned = {cell: list(statements) for cell, statements in groupby(self._plan, _cell_of)}
+        tried_by = {provided.cell: provided.tries for provided in self._job.provided}
+        for cell in self._cells:
+            self._run(planned.get(cell, []))
+            for name in tried_by.get(cell, ()):
+                self._tries.at_check(name)
+
+    def _run_what_was_cut_off(self) -> None:
+        while self._cut_off:
+            statements = self._cut_off
+            self._cut_off = []
+            self._run(statements)
+
+    def _run_what_came_too_early(self) -> None:
+        """The student may have run the cells in another order."""
+        for statement in list(self._too_early):
+            is_still_missing = statement.binds - self._namespace.keys()
+            if is_still_missing or statement.binds & self._tests:
+                self._run([statement])
 
     def _run(self, statements: Sequence[Statement]) -> None:
-        for cell, own in groupby(statements, lambda one: one.cell):
-            self._waiting = {one.place: one for one in own if one.step not in self._job["passed_over"]}
-            self._report(step=str(cell))
-            self._shell.run_steps(self._cells[cell], self)
+        for cell, in_the_cell in groupby(statements, _cell_of):
+            self._pending = {
+                statement.index: statement
+                for statement in in_the_cell
+                if InStatement(*statement.position) not in self._job.skipped
+            }
+            self._report(Began(InCell(cell)))
+            self._shell.run_statements(self._cells[cell], self)
             self._tries.after_cell()
 
-    def _failed(self, statement: Statement, error: BaseException) -> None:
-        problem, kind = describe_error(error), type(error).__name__
-        if ran_out_of_memory(problem):  # it may still hold that memory: start again without it
-            self._report(exhausted=True)
+    def _handle_error(self, statement: Statement, error: BaseException) -> None:
+        problem = describe_error(error)
+        error_name = type(error).__name__
+        if ran_out_of_memory(problem):  # it may still hold that memory, so another child must go on
+            self._report(OutOfMemory())
             os._exit(1)
-        for name in statement.binds & {*self._exercises}:
-            self._report(undefined=name, why=f"Defining it raised {problem}")
-        if kind == "NameError":
-            self._too_early.append(statement)
-        elif isinstance(error, _AWAY) or kind in _EXPECTED or re.search(NEEDS_A_GPU, problem):
-            self._report(differs=f"a statement raised {problem}")
-        else:
-            self._cut_off += self._waiting.values()
-            self._waiting = {}
-        if kind not in (*_EXPECTED, "NotImplementedError") and statement.cell >= 0 and not statement.provided:
-            self._report(note=f"A statement raised {problem}. The rest of the notebook was run.")
+        for name in statement.binds & self._tests:
+            self._report(NotDefined(name, why=f"Defining it raised {problem}"))
 
-    def _parse(self) -> Iterator[Statement]:
-        demos, provided = f"\n{self._job['demos']}\n", set(self._job["provided"])
-        for cell, source in self._cells.items():
-            if str(cell) in self._job["passed_over"]:
-                continue
-            self._report(step=str(cell))
-            try:
-                tree, source = self._shell.parse(source)
-            except Exception as error:
-                line = (getattr(error, "text", None) or "").strip()[:100]
-                problem = f"is not valid Python ({describe_error(error)}), at: {line}"
-                self._report(note=f"A cell was left out, because it {problem}")
-                if any(sys.version_info < since and re.search(form, problem) for since, form in _NEWER_PYTHON):
-                    self._report(differs="a cell that is not valid here may be valid in a newer Python")
-                for name in set(re.findall(r"def +(\w+)", source)) & {*self._exercises}:
-                    self._report(undefined=name, why=f"Its cell {problem}", cell=cell)
-                continue
-            lines = source.split("\n")
-            for place, node in enumerate(tree.body):
-                text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-                # The demos' statements are skipped in a cell that the student has added to, as well.
-                copied = cell >= 0 and not isinstance(node, DEFINITIONS) and f"\n{text}\n" in demos
-                copied &= not text.startswith("check(")
-                yield Statement(cell, place, node, cell in provided or copied)
+        if error_name == "NameError":
+            self._too_early.append(statement)
+        elif isinstance(error, _AWAY) or error_name in _EXPECTED or re.search(NEEDS_A_GPU, problem):
+            self._report(Difference(f"a statement raised {problem}"))
+        else:  # a kernel would leave the cell here
+            self._cut_off += self._pending.values()
+            self._pending = {}
+
+        if statement.is_students and error_name not in (*_EXPECTED, "NotImplementedError"):
+            self._report(Note(f"A statement raised {problem}. The rest of the notebook was run."))
+
+    def _tidy(self) -> None:
+        self._report(Began(Tidying()))
+        self._restore_names()
+        self._note_repeated_answers()
+        self._state.restore()
+        for name in self._job.wrappers.keys() - self._namespace.keys():
+            self._shell.run_cell(self._job.wrappers[name])
 
     def _restore_names(self) -> None:
-        """Every name gets back the last function or module that it held, and that includes `sum` and `max`."""
+        """Give every name back the last function or module that it held. That includes `sum` and `max`."""
         for name, value in list(self._namespace.items()):
-            if not name.startswith("_") and not callable(value) and callable(getattr(builtins, name, None)):
+            hides_a_builtin = not callable(value) and callable(getattr(builtins, name, None))
+            if hides_a_builtin and not name.startswith("_"):
                 del self._namespace[name]
-        for name, value in self._held.items():
+        for name, value in self._definitions.items():
             if self._namespace.get(name) is not value and not name.startswith("_"):
                 self._namespace[name] = value
-                self._report(note=f"{name} was given a plain value later on. Its earlier meaning was used.")
-        for name in self._exercises:
-            if sum(getattr(one.node, "name", None) == name and not one.is_stub for one in self._plan) > 1:
-                self._report(note=f"{name} is written more than once, and the best one counts.")
+                self._report(Note(f"{name} was given a plain value later on. Its earlier meaning was used."))
+
+    def _note_repeated_answers(self) -> None:
+        written = [getattr(statement.node, "name", None) for statement in self._plan if not statement.is_stub]
+        for name in self._job.tests:
+            if written.count(name) > 1:
+                self._report(Note(f"{name} is written more than once, and the best one counts."))
+
+
+def _cell_of(statement: Statement) -> int:
+    return statement.cell

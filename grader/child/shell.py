@@ -5,7 +5,7 @@ import __future__
 import ast
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -19,24 +19,34 @@ _TIMING = re.compile(r"\A\s*%%(?:time|timeit|prun|capture(?! +\w))\b.*")
 _INSTALLING = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
 
 
-class Steps(Protocol):
-    """Whoever runs a cell is asked before each statement, and told how it went."""
+class StatementHooks(Protocol):
+    """Whoever runs a cell: it is asked before each statement whether to run it, and told how it went."""
 
-    def begin(self, place: int) -> bool: ...
+    def before_statement(self, index: int) -> bool: ...
 
-    def end(self, place: int, error: BaseException | None) -> None: ...
+    def after_statement(self, error: BaseException | None) -> None: ...
 
 
 class _Unseen(DisplayHook):
-    """`_` and `Out` are filled as usual, and nothing is formatted."""
+    """A display that formats nothing. `_` and `Out` are filled as usual."""
 
     def compute_format_data(self, result: object) -> tuple[dict[str, Any], dict[str, Any]]:
         return {}, {}
 
 
 class Shell(InteractiveShell):
-    refused: Callable[[str], None] = staticmethod(lambda what: None)  # is told what a kernel would have done
-    _steps: Steps | None = None
+    """A shell that can run a cell one statement at a time."""
+
+    on_refusal: Callable[[str], None] = staticmethod(lambda what: None)  # is told what a kernel would have done
+    _hooks: StatementHooks | None = None
+
+    def warm_up(self, cells: Iterable[str]) -> None:
+        """Run cells for what they load, and keep none of their variables."""
+        variables = dict(self.user_ns)
+        for cell in cells:
+            self.run_cell(cell)
+        self.user_ns.clear()
+        self.user_ns.update(variables)
 
     def parse(self, source: str) -> tuple[ast.Module, str]:
         """A cell's statements, and its text as Python."""
@@ -46,10 +56,10 @@ class Shell(InteractiveShell):
         source = self.transform_cell(source)
         return ast.parse(source), source
 
-    def run_steps(self, source: str, steps: Steps) -> None:
-        self._steps = steps
+    def run_statements(self, source: str, hooks: StatementHooks) -> None:
+        self._hooks = hooks
         self.run_cell(_TIMING.sub("", source), store_history=True)
-        self._steps = None
+        self._hooks = None
         sys.path_importer_cache.pop(sys.path[0], None)  # the cell may have written a module
 
     async def run_ast_nodes(
@@ -60,23 +70,31 @@ class Shell(InteractiveShell):
         compiler: Any = compile,
         result: Any = None,
     ) -> Any:
-        steps, self._steps = self._steps, None  # a cell that a magic runs is part of one statement
-        run = super().run_ast_nodes
-        if steps is None:
-            return await run(nodelist, cell_name, interactivity, compiler, result)
-        for place, node in enumerate(nodelist):
-            if steps.begin(place):
-                own, again = ExecutionResult(None), ExecutionResult(None)
-                failed = await run([node], cell_name, interactivity if node is nodelist[-1] else "none", compiler, own)
-                if failed and isinstance(node, ast.FunctionDef):  # a misspelt annotation is no reason for a 0
-                    with compiler.extra_flags(__future__.annotations.compiler_flag):
-                        failed = await run([node], cell_name, "none", compiler, again)
-                steps.end(place, (own.error_before_exec or own.error_in_exec) if failed else None)
+        """IPython calls this with a cell's statements. It returns whether the cell failed."""
+        hooks = self._hooks
+        self._hooks = None  # a cell that a magic runs is part of one statement
+        if hooks is None:
+            return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
+        for index, node in enumerate(nodelist):
+            if hooks.before_statement(index):
+                shown = interactivity if node is nodelist[-1] else "none"
+                error = await self._run_statement(node, cell_name, shown, compiler)
+                hooks.after_statement(error)
         return False
+
+    async def _run_statement(self, node: ast.stmt, cell_name: str, shown: str, compiler: Any) -> BaseException | None:
+        """Run one statement, and return its error if it has one."""
+        run = super().run_ast_nodes
+        result = ExecutionResult(None)
+        failed = await run([node], cell_name, shown, compiler, result)
+        if failed and isinstance(node, ast.FunctionDef):  # a misspelt annotation is no reason for a 0
+            with compiler.extra_flags(__future__.annotations.compiler_flag):
+                failed = await run([node], cell_name, "none", compiler, ExecutionResult(None))
+        return (result.error_before_exec or result.error_in_exec) if failed else None
 
     def _command(self, command: str, *_more: object, **_options: object) -> SList:
         if not _INSTALLING.search(command):  # what is not installed shows when it is imported
-            self.refused(f"the command `{command.strip()[:60]}` was not run")
+            self.on_refusal(f"the command `{command.strip()[:60]}` was not run")
         return SList()
 
     def _nothing(self, *_arguments: object, **_options: object) -> None:
@@ -94,9 +112,9 @@ def make_shell() -> Shell:
     shell = Shell.instance(config=config, displayhook_class=_Unseen)
 
     def timeit(line: str, cell: str | None = None) -> None:
-        """Thousands of runs would define nothing more."""
+        """Run a timed cell once, and a timed line never: thousands of runs would define nothing more."""
         if "-o" in line.split():
-            shell.refused("`%timeit` was not run")
+            shell.on_refusal("`%timeit` was not run")
         shell.run_cell(cell or "")
 
     shell.register_magic_function(timeit, "line_cell")

@@ -58,14 +58,14 @@ class InterpreterState:
         sys.setswitchinterval(1e-5)  # a thread that was left spinning must not starve the answers
 
 
-def mute_the_course(tried: Callable[[object], None]) -> None:
+def mute_the_course(on_check: Callable[[object], None]) -> None:
     """Nobody is there to read a check or see a figure. `check` only marks a place to try the answer."""
 
     def nothing(*_arguments: object, **_options: object) -> None:
         pass
 
     def check(function: object) -> Verdict:
-        tried(function)
+        on_check(function)
         return Verdict("", share=1)
 
     plots = types.ModuleType("coursekit.plots")

@@ -1,86 +1,128 @@
 """Try each exercise wherever a student's `check` could have passed, and no more often than something has changed."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from coursekit.engine.observe import observe
 from coursekit.engine.outcome import Task
-from grader.child import MOST_TRIES
+from coursekit.engine.reach import reach
+from coursekit.engine.search import locate
+from grader.child.plan import Statement, needed_names
+from grader.child.protocol import MOST_TRIES, Began, Event, Finished, Found, Job, PlainTest, Tried, Trying
 from grader.child.references import References
-from grader.child.searches import Searches
+from grader.child.shell import Shell
 
 
 class Tries:
+    """The tries of one run of a notebook. In a job of searches, it searches at the tries that the job names."""
+
     def __init__(
         self,
-        job: dict[str, Any],
-        namespace: dict[str, Any],
-        needs: Mapping[str, set[str]],
+        job: Job,
+        shell: Shell,
+        plan: Sequence[Statement],
         references: References,
-        report: Callable[..., None],
+        report: Callable[[Event], None],
     ) -> None:
-        self._tasks, self._passed_over = job["tasks"], set(job["passed_over"])
-        self._namespace, self._needs, self._references, self._report = namespace, needs, references, report
-        self._searches = Searches(job["searches"], report) if job["searches"] else None
-        self._seen: dict[str, list[object]] = {}  # what the names that it needs held at its last try
-        self._stirred: set[str] = set()
-        self._count: Counter[str] = Counter()
-        self.defined_in: dict[str, int] = {}  # the cell that last bound each exercise's name
+        self._job = job
+        self._shell = shell
+        self._namespace = shell.user_ns
+        self._references = references
+        self._report = report
+        self._needs = {name: needed_names([name], plan) for name in job.tasks}
+        self._searches_left = {search.at: search for search in job.searches}
 
-    def stir(self) -> None:
-        """Code has run that may have changed anything, in ways that no name shows."""
-        self._stirred = set(self._tasks)
+        self._counts: Counter[str] = Counter()
+        self._last_seen: dict[str, list[object]] = {}  # what the names that a test needs held at its last try
+        self._maybe_changed: set[str] = set()
+        self.defined_in: dict[str, int] = {}  # the cell that last bound each function's name
+
+    def note_side_effects(self) -> None:
+        """Code is about to run that may change anything, in ways that no name shows."""
+        self._maybe_changed = set(self._job.tasks)
 
     def after_cell(self) -> None:
-        for name, task in self._tasks.items():
-            if not isinstance(task, str) and self._rebound(name):
+        for name, task in self._job.tasks.items():
+            if isinstance(task, Task) and self._was_rebound(name):
                 self.at_check(name)
 
     def at_check(self, name: str, function: object = None) -> None:
-        if self._count[name] < MOST_TRIES:
+        """Try a test. `function` is what the student gave to `check`, which need not be bound to the name."""
+        if self._counts[name] < MOST_TRIES:
             self._try(name, function)
 
     def at_end(self) -> None:
-        for name in self._tasks:
+        for name in self._job.tasks:
             self._try(name)
 
-    def _try(self, name: str, function: object = None) -> None:
-        task, own = self._tasks.get(name), self._namespace.get(name)
-        function = function or own
-        if task is None or not (isinstance(task, str) or callable(function)):
+    def _try(self, name: str, given: object = None) -> None:
+        task = self._job.tasks.get(name)
+        bound = self._namespace.get(name)
+        function: Any = given or bound
+        if task is None:
             return
-        if function is own and name not in self._stirred and not self._rebound(name) and not isinstance(task, str):
-            return
-        self._stirred.discard(name)
-        self._seen[name] = self._values(name) if function is own else []
-        self._count[name] += 1
-        if (step := f"{name}@{self._count[name]}") in self._passed_over or name in self._passed_over:
-            return
-        self._report(step=step)
-        self._references.called.clear()
-        with suppress(Exception):  # the notebook may have patched what `observe` needs, until it is put back
-            if self._searches:
-                self._searches.make(step, function)  # type: ignore[arg-type]
+        if isinstance(task, Task):
+            is_as_before = function is bound and name not in self._maybe_changed and not self._was_rebound(name)
+            if is_as_before or not callable(function):
                 return
-            if isinstance(task, str):
-                found: dict[str, Any] = {"error": self._test(task)}
-            else:
-                found = {"outcomes": observe(function, Task(**task))}  # type: ignore[arg-type]
-            called = sorted(self._references.called)
-            self._report(result=name, at=step, cell=self.defined_in.get(name), called=called, **found)
 
-    def _test(self, source: str) -> str:
-        """An instructor's plain test. Only the error's kind comes back, since its text may be hidden."""
+        self._maybe_changed.discard(name)
+        self._last_seen[name] = self._needed_values(name) if function is bound else []
+        self._counts[name] += 1
+        trying = Trying(name, self._counts[name])
+        if trying in self._job.skipped or name in self._job.abandoned:
+            return
+        self._report(Began(trying))
+        with suppress(Exception):  # the notebook may have patched what `observe` needs, until it is put back
+            if self._job.searches:
+                self._search(trying, function)
+            else:
+                self._observe(trying, task, function)
+
+    def _observe(self, trying: Trying, task: Task | PlainTest, function: Callable[..., Any]) -> None:
+        self._references.called.clear()
+        outcomes = observe(function, task) if isinstance(task, Task) else ()
+        test_error = self._run_plain_test(task) if isinstance(task, PlainTest) else ""
+        tried = Tried(
+            at=trying,
+            cell=self.defined_in.get(trying.test),
+            stand_ins_called=sorted(self._references.called),
+            outcomes=outcomes,
+            test_error=test_error,
+        )
+        self._report(tried)
+
+    def _run_plain_test(self, test: PlainTest) -> str:
+        """The class of the exception that stops the test, if any. Its text is left out, since it may be hidden."""
         try:
-            exec(compile(self._namespace["get_ipython"]().parse(source)[0], "<test>", "exec"), self._namespace)
+            tree, _ = self._shell.parse(test.source)
+            exec(compile(tree, "<test>", "exec"), self._namespace)
         except BaseException as error:
-            return f"The test stopped with {type(error).__name__}."
+            return type(error).__name__
         return ""
 
-    def _values(self, name: str) -> list[object]:
-        return [self._namespace.get(one) for one in self._needs[name]]
+    def _search(self, trying: Trying, function: Callable[..., Any]) -> None:
+        """Make the search that was ordered for this try, if any. After the last one, the child ends."""
+        search = self._searches_left.pop(trying, None)
+        if search is None:
+            return
+        # Nothing can be proved of a function while an exercise that it calls is wrong.
+        calls_a_wrong_exercise = any(name in search.failed for name in reach(function).names)
+        if not calls_a_wrong_exercise:
+            finding = locate(search.key, function, search.outcomes, search.mistakes, search.passed)
+            if finding:
+                self._report(Found(trying.test, finding))
+        if not self._searches_left:
+            self._report(Finished())
+            os._exit(0)
 
-    def _rebound(self, name: str) -> bool:
-        return list(map(id, self._seen.get(name, []))) != list(map(id, self._values(name)))
+    def _needed_values(self, name: str) -> list[object]:
+        return [self._namespace.get(needed) for needed in self._needs[name]]
+
+    def _was_rebound(self, name: str) -> bool:
+        """Whether a name that this test needs holds another object than at its last try."""
+        before = self._last_seen.get(name, [])
+        return list(map(id, before)) != list(map(id, self._needed_values(name)))

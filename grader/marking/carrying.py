@@ -1,39 +1,72 @@
-"""A right function loses nothing because an earlier exercise that it calls is wrong."""
+"""Carrying marks forward: a right function loses nothing because an earlier exercise that it calls is wrong.
 
-from collections.abc import Collection, Sequence
+The function is tried again with right versions of those exercises. `cbow grade` does that in a child, and `hidden_test`
+in the notebook's own kernel.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 from coursekit.engine.judge import Verdict
 from coursekit.engine.key import Key
 from coursekit.engine.layout import Block
+from grader.child.protocol import StandIns
 from grader.course.lessons import Lesson
 
 
-def earlier_than(name: str, lesson: Lesson) -> list[str]:
+@dataclass(frozen=True)
+class Retry:
+    """What came of a try with stand-ins."""
+
+    verdict: Verdict
+    called: Collection[str]  # the stand-ins that the function used
+
+
+def earlier_exercises(lesson: Lesson, name: str) -> list[str]:
     """The exercises whose solutions may stand beside this one's answer: those in the cells before its own."""
-    order = list(lesson.answer_cells)
-    place = {exercise: order.index(cell) for exercise, cell in lesson.cell_of.items()}
-    return [one for one in lesson.exercises if one in place and place[one] < place.get(name, 0)]
+    cells = list(lesson.answer_cells)
+    position = {exercise: cells.index(cell) for exercise, cell in lesson.cell_of.items()}
+    own_position = position.get(name, 0)
+    return [exercise for exercise in lesson.exercises if exercise in position and position[exercise] < own_position]
 
 
-def references(name: str, lesson: Lesson, failed: Sequence[str]) -> dict[str, Sequence[str]]:
-    cells = dict.fromkeys(lesson.answer_cells[lesson.cell_of[one]] for one in earlier_than(name, lesson))
-    return {"cells": [*lesson.setup, *cells], "names": failed}
-
-
-def carried(key: Key, own: Verdict, second: Verdict, called: Collection[str]) -> Verdict | None:
-    """The verdict with right versions of the `called` exercises, if that is fairer than the student's `own`.
-
-    The second try ran beside reference code, so none of its text or values is kept: only marks and names.
-    """
-    same = (second.share, second.mistakes, second.attempted) == (own.share, own.mistakes, own.attempted)
-    if not called or not second.states or second.share < own.share or same:
+def carry_forward(
+    lesson: Lesson, key: Key, verdict: Verdict, wrong_earlier: Sequence[str], retry: Callable[[StandIns], Retry]
+) -> Retry | None:
+    """Try a failing answer again with right versions of `wrong_earlier`. None unless that is fairer than `verdict`."""
+    second = retry(_stand_ins(lesson, key.name, wrong_earlier))
+    called = [name for name in wrong_earlier if name in second.called]
+    if not called or not _is_fairer(second.verdict, verdict):
         return None
-    those, passed = " and ".join(called), second.states.count("passed")
-    lines = [f"It calls {those}, which does not pass yet. So it was marked with a right {those} in place of yours."]
-    lines += [f"{key.advice.get(name, name.replace('_', ' ').capitalize() + '.')} [{name}]" for name in second.mistakes]
-    if failed := [one.label for one, state in zip(key.criteria, second.states, strict=True) if state == "failed"]:
-        lines.append(f"Not yet: {'; '.join(failed)}.")
-    lines.append(f"Mend {those} first. " + ("This one is right." if second.passed else "Then `check` can say more."))
-    head = f"{key.name}: {passed} of {len(second.states)} checks passed, with its marks carried forward."
-    blocks = [Block("title", head), *(Block("prose", line) for line in lines)]
+    return Retry(_carried_verdict(key, second.verdict, called), called)
+
+
+def _stand_ins(lesson: Lesson, name: str, wrong_earlier: Sequence[str]) -> StandIns:
+    earlier_cells = [lesson.answer_cells[lesson.cell_of[exercise]] for exercise in earlier_exercises(lesson, name)]
+    return StandIns(cells=[*lesson.setup, *dict.fromkeys(earlier_cells)], names=wrong_earlier)
+
+
+def _is_fairer(second: Verdict, first: Verdict) -> bool:
+    was_tried = bool(second.states)
+    says_the_same = (second.share, second.mistakes, second.attempted) == (first.share, first.mistakes, first.attempted)
+    return was_tried and second.share >= first.share and not says_the_same
+
+
+def _carried_verdict(key: Key, second: Verdict, called: Sequence[str]) -> Verdict:
+    """The second try's marks, in our own words. It ran beside reference code, so none of its text or values is kept."""
+    those = " and ".join(called)
+    sentences = [f"It calls {those}, which does not pass yet. So it was marked with a right {those} in place of yours."]
+    for mistake in second.mistakes:
+        in_words = mistake.replace("_", " ").capitalize() + "."
+        sentences.append(f"{key.advice.get(mistake, in_words)} [{mistake}]")
+    states = zip(key.criteria, second.states, strict=True)
+    failed = [criterion.label for criterion, state in states if state == "failed"]
+    if failed:
+        sentences.append(f"Not yet: {'; '.join(failed)}.")
+    outlook = "This one is right." if second.passed else "Then `check` can say more."
+    sentences.append(f"Mend {those} first. {outlook}")
+
+    passed = second.states.count("passed")
+    title = f"{key.name}: {passed} of {len(second.states)} checks passed, with its marks carried forward."
+    blocks = [Block("title", title), *(Block("prose", sentence) for sentence in sentences)]
     return Verdict.saying(blocks, share=second.share, mistakes=second.mistakes, states=second.states)

@@ -1,6 +1,5 @@
 """Start children: forked from a warm helper on Linux, and spawned elsewhere."""
 
-import json
 import os
 import select
 import shutil
@@ -13,23 +12,51 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 
 from coursekit.settings import cache_dir
+from grader.child.protocol import (
+    SETUP_FILE,
+    Exited,
+    Fork,
+    Forked,
+    Greeting,
+    Reap,
+    Request,
+    Setup,
+    Warm,
+    Warmed,
+    read_reply,
+    serialise,
+)
 from grader.errors import UsageError
 
 _PASSED_ON = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "PYTHONHOME", "PYTHONUSERBASE")
+_LONGEST_REPLY = 4096  # bytes
+# Imports alone leave up to two seconds of lazy loading, so each library is put to work.
+_WARM_UP = """
+import asyncio, collections, heapq, math, random, typing
+import numpy as np, numpy.random, torch, torch.nn.functional as F
+import coursekit.text, coursekit.trainer, coursekit.vectors
+W = torch.randn(3, 2, dtype=torch.float64, requires_grad=True)
+F.cross_entropy((W @ W[torch.tensor([0, 1])].mean(0))[None], torch.tensor([1])).backward()
+print(W)
+"""
+
+ExpectedReply = TypeVar("ExpectedReply", Greeting, Warmed, Forked, Exited)
 
 
 @dataclass(frozen=True)
 class Child:
+    """The grader's handle on a running child."""
+
     process: psutil.Process | None  # None if it ended at once
-    ended: Callable[[float], bool]  # waits for up to that many seconds
-    release: Callable[[], object]
+    has_ended: Callable[[float], bool]  # waits for up to that many seconds
+    release: Callable[[], object]  # frees what the grader holds for it
     exit_code: Callable[[], int]  # once it has ended; minus the signal, if one ended it
 
     def stop(self) -> None:
@@ -40,61 +67,49 @@ class Child:
 
 
 class Launcher:
-    """Spawns a fresh Python for each job."""
+    """A launcher that spawns a fresh Python for each job. `root` holds the children's folders."""
 
-    def __init__(self, user: str | None) -> None:
-        self.user = user  # the account that children change to, where the grader is root
+    def __init__(self, setup: Setup) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="cbow-"))
-        self.closed = threading.Event()
+        self.closed = threading.Event()  # once it is set, every thread gives up its child
+        (self.root / SETUP_FILE).write_bytes(serialise(setup))
 
     @cached_property
     def why_unconfined(self) -> str | None:
         return "only Linux has Landlock and seccomp"
 
-    def warm(self, extras: Sequence[str]) -> None:
-        pass
+    def warm(self, cells: Sequence[str]) -> None:
+        """Load, once for all children, what these cells load. A spawned child can inherit nothing."""
 
     def start(self, folder: Path) -> Child:
-        process = self._python("once", str(folder), stdin=subprocess.PIPE)
+        """Start a child on the job in this folder."""
+        process = self._start_python("once", str(folder), stdin=subprocess.PIPE)
 
-        def ended(seconds: float) -> bool:
+        def has_ended(seconds: float) -> bool:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(seconds)
             return process.returncode is not None
 
-        return Child(_find(process.pid), ended, process.communicate, process.wait)
+        return Child(_find(process.pid), has_ended, release=process.communicate, exit_code=process.wait)
 
     def close(self) -> None:
         self.closed.set()
         shutil.rmtree(self.root, ignore_errors=True)
 
     def failure(self) -> UsageError:
+        """The error to raise when a process has died by itself, with the last thing that it said."""
         log = self.root / "log"
         lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
-        return UsageError(f"The process that runs students' code stopped: {(lines or ['it was killed'])[-1]}")
+        cause = lines[-1] if lines else "it was killed"
+        return UsageError(f"The process that runs students' code stopped: {cause}")
 
-    def _python(self, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-        """A Python with none of the instructor's environment, which Ctrl-C reaches only through us."""
-        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        # One thread: a parallel torch operation before a fork would hang the child.
-        environment |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
-        environment |= {
-            "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
-            "HOME": str(self.root),
-            "USERPROFILE": str(self.root),
-            "USER": "student",
-            "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path),
-            "PYTHONHASHSEED": "0",
-            "PYTHONUTF8": "1",
-            "PYTHONBREAKPOINT": "0",
-            "MPLBACKEND": "Agg",
-            "MPLCONFIGDIR": str(cache_dir() / "matplotlib"),
-            "TORCHDYNAMO_DISABLE": "1",
-            "NBGRADER_EXECUTION": "autograde",
-        }
+    def _start_python(self, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+        """Start a Python that Ctrl-C reaches only through us."""
         python = sys.executable
+        environment = _environment(home=self.root)
         if sys.platform == "win32":  # a virtual environment's python.exe only starts the real one, out of our sight
-            python, environment["__PYVENV_LAUNCHER__"] = getattr(sys, "_base_executable", python), python
+            environment["__PYVENV_LAUNCHER__"] = python
+            python = getattr(sys, "_base_executable", python)
         with (self.root / "log").open("ab") as log:
             return subprocess.Popen(
                 [python, "-m", "grader.child", *arguments],
@@ -108,31 +123,36 @@ class Launcher:
 
 
 class ForkLauncher(Launcher):
-    def __init__(self, secrets: Sequence[Path], user: str | None) -> None:
-        super().__init__(user)
+    """A launcher that starts the warm helper at once, and asks it to fork each child."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         self._lock = threading.Lock()
-        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            descriptor = theirs.fileno()
-            self._helper = self._python("serve", str(descriptor), stdin=subprocess.DEVNULL, pass_fds=[descriptor])
-        self._channel.send(json.dumps({"secrets": [str(path.resolve()) for path in secrets]}).encode())
+        self._channel, helpers_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with helpers_end:
+            descriptor = helpers_end.fileno()
+            self._helper = self._start_python("serve", str(descriptor), stdin=subprocess.DEVNULL, pass_fds=[descriptor])
 
     @cached_property
     def why_unconfined(self) -> str | None:
-        return self._ask(None)
+        return self._ask(None, Greeting).why_unconfined
 
-    def warm(self, extras: Sequence[str]) -> None:
-        _ = self.why_unconfined  # the helper's first message
-        self._ask({"warm": extras})
+    def warm(self, cells: Sequence[str]) -> None:
+        _ = self.why_unconfined  # the greeting must be read before any reply
+        self._ask(Warm(cells), Warmed)
 
     def start(self, folder: Path) -> Child:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            pid = self._ask({"folder": str(folder)}, theirs.fileno())
+        lifeline, childs_end = socket.socketpair()
+        with childs_end:
+            pid = self._ask(Fork(str(folder)), Forked, descriptors=[childs_end.fileno()]).pid
         poller = select.poll()
-        poller.register(ours, select.POLLHUP)
-        exit_code = partial(self._ask, {"exit code": pid})
-        return Child(_find(pid), lambda seconds: bool(poller.poll(1000 * seconds)), ours.close, exit_code)
+        poller.register(lifeline, select.POLLHUP)
+        return Child(
+            _find(pid),
+            has_ended=lambda seconds: bool(poller.poll(1000 * seconds)),
+            release=lifeline.close,
+            exit_code=lambda: self._ask(Reap(pid), Exited).code,
+        )
 
     def close(self) -> None:
         self.closed.set()
@@ -142,18 +162,50 @@ class ForkLauncher(Launcher):
             self._helper.wait()
         super().close()
 
-    def _ask(self, request: dict[str, Any] | None, *descriptors: int) -> Any:
+    def _ask(
+        self, request: Request | None, expected: type[ExpectedReply], descriptors: Sequence[int] = ()
+    ) -> ExpectedReply:
+        """Send a request, if there is one, and wait for the helper's next message."""
         with self._lock:
             try:
-                if request:
-                    socket.send_fds(self._channel, [json.dumps(request).encode()], descriptors)
-                return json.loads(self._channel.recv(4096))
+                if request is not None:
+                    socket.send_fds(self._channel, [serialise(request)], descriptors)
+                reply = read_reply(self._channel.recv(_LONGEST_REPLY))
             except (OSError, ValueError):
                 raise self.failure() from None
+        if not isinstance(reply, expected):
+            raise self.failure()
+        return reply
 
 
 def open_launcher(secrets: Sequence[Path], user: str | None = None) -> Launcher:
-    return ForkLauncher(secrets, user) if sys.platform == "linux" and hasattr(os, "fork") else Launcher(user)
+    """The best launcher for this system. No confined child can read the `secrets`."""
+    setup = Setup(secrets=[str(path.resolve()) for path in secrets], user=user, warm_up=_WARM_UP)
+    can_fork = sys.platform == "linux" and hasattr(os, "fork")
+    return ForkLauncher(setup) if can_fork else Launcher(setup)
+
+
+def _environment(home: Path) -> dict[str, str]:
+    """A child's environment variables, with next to nothing of the instructor's."""
+    passed_on = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    # A parallel torch operation before a fork would hang the child.
+    one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+    return {
+        **passed_on,
+        **one_thread,
+        "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        "USER": "student",
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONBREAKPOINT": "0",
+        "MPLBACKEND": "Agg",
+        "MPLCONFIGDIR": str(cache_dir() / "matplotlib"),
+        "TORCHDYNAMO_DISABLE": "1",
+        "NBGRADER_EXECUTION": "autograde",
+    }
 
 
 def _find(pid: int) -> psutil.Process | None:

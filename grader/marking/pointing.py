@@ -1,52 +1,75 @@
 """Have a child of its own search the wrong answers, once their marks are settled. What it says is checked."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, get_args
 
-from coursekit.engine.finding import KINDS, Finding, Place, Proof
-from coursekit.engine.key import Key, WrongAnswer, stored_form
-from grader.marking.supervisor import Event
+from coursekit.engine.finding import KINDS, Finding, Place
+from coursekit.engine.judge import judge
+from coursekit.engine.key import Key, WrongAnswer
+from grader.child.protocol import Event, Found, Search, Tried
+from grader.marking.tries import JudgedTry
 from grader.values import Program
 
+_MOST_PLACES = 2
 
-def search_order(
-    key: Key, outcomes: Sequence[Event], mistakes: Sequence[str], verdicts: Mapping[str, bool]
-) -> dict[str, Any]:
-    """All that the search needs, and nothing of a hidden case. `verdicts` says which exercises passed."""
+
+def searches_for(best: Mapping[str, JudgedTry], keys: Mapping[str, Key]) -> list[Search]:
+    """An order for each answer that was judged wrong on its own results. `best` has the try that counts, by test."""
+    passed = [name for name in best if name in keys and best[name].verdict.passed]
+    failed = [name for name in best if name in keys and not best[name].verdict.passed]
+    searches = []
+    for name in failed:
+        judged = best[name]
+        if judged.verdict.states and not judged.carried_from and isinstance(judged.event, Tried):
+            search = Search(
+                at=judged.event.at,
+                key=_visible_part(keys[name], judged.verdict.mistakes),
+                outcomes=judged.outcomes[: keys[name].shown],
+                mistakes=judged.verdict.mistakes,
+                passed=passed,
+                failed=[other for other in failed if other != name],
+            )
+            searches.append(search)
+    return searches
+
+
+def with_finding(judged: JudgedTry, key: Key, events: Sequence[Event], program: Program) -> JudgedTry:
+    """The try with the search's finding in its message, if there is one that can be believed."""
+    findings = [event.finding for event in events if isinstance(event, Found) and event.test == key.name]
+    if not findings or not _is_believable(findings[0], key, program):
+        return judged
+    return replace(judged, verdict=judge(key, judged.outcomes, findings[0]))
+
+
+def _visible_part(key: Key, mistakes: Sequence[str]) -> Key:
+    """A hidden key without its hidden cases, and with only the wrong answers that the search uses."""
     shown = range(key.shown)
-    named = [
-        one for one in key.wrong_answers if len(mistakes) > 1 and len(one.mistakes) == 1 and one.mistakes[0] in mistakes
+    criteria = [
+        replace(criterion, cases=[number for number in criterion.cases if number in shown])
+        for criterion in key.criteria
     ]
-    visible = replace(
+    wrong_answers = []
+    if len(mistakes) > 1:  # the search then looks for an edit that leaves just one of them
+        for wrong in key.wrong_answers:
+            if len(wrong.mistakes) == 1 and wrong.mistakes[0] in mistakes:
+                wrong_answers.append(WrongAnswer(wrong.mistakes, [wrong.readings[number] for number in shown]))
+    return replace(
         key,
         cases=key.cases[: key.shown],
         expected=key.expected[: key.shown],
-        criteria=[replace(one, cases=[n for n in one.cases if n in shown]) for one in key.criteria],
-        wrong_answers=[WrongAnswer(one.mistakes, [one.readings[n] for n in shown]) for one in named],
+        criteria=criteria,
+        wrong_answers=wrong_answers,
     )
-    others = {name: passed for name, passed in verdicts.items() if name != key.name}
-    return {
-        "key": stored_form(visible),
-        "outcomes": outcomes[: key.shown],
-        "mistakes": mistakes,
-        "passed": [name for name, passed in others.items() if passed],
-        "failed": [name for name, passed in others.items() if not passed],
-    }
 
 
-def believable(key: Key, events: Collection[Event], program: Program) -> Finding | None:
-    """A finding may only choose among our own words, and the lines that the student handed in."""
-    said = next((event.get("finding") for event in events if event.get("found") == key.name), None)
-    own = {line.strip() for source in (*program.cells, *program.modules.values()) for line in source.splitlines()}
-    try:
-        places = tuple(Place(*place) for place in said["places"])  # type: ignore[index]
-        finding = Finding(said["proof"], said["kind"], places, said["step"])  # type: ignore[index]
-        words = finding.proof in get_args(Proof) and finding.kind in KINDS and finding.step in ("", *key.steps)
-        lines = all(
-            text in own and start in range(len(text)) and end in range(len(text) + 1) for text, start, end in places
-        )
-        whole = all(type(number) is int for place in places for number in place[1:])
-    except (LookupError, TypeError):
-        return None
-    return finding if words and lines and whole and 1 <= len(places) <= 2 else None
+def _is_believable(finding: Finding, key: Key, program: Program) -> bool:
+    """Whether a finding only chooses among our own words, and among the lines that the student handed in."""
+    lines: set[str] = set()
+    for source in (*program.cells, *program.modules.values()):
+        lines.update(line.strip() for line in source.splitlines())
+
+    def is_handed_in(place: Place) -> bool:
+        return place.text in lines and 0 <= place.start < len(place.text) and 0 <= place.end <= len(place.text)
+
+    has_our_words = finding.kind in KINDS and finding.step in ("", *key.steps)
+    return has_our_words and 1 <= len(finding.places) <= _MOST_PLACES and all(map(is_handed_in, finding.places))

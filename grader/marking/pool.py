@@ -14,10 +14,14 @@ from grader.values import Judged, Program
 
 # What the helper should warm up, if anybody's code asks for it.
 _EXTRAS = {
-    "magics": re.compile(r"^\s*[%!]|^\s*pip ", re.M),
-    "figures": re.compile(r"matplotlib|pylab|seaborn"),
-    "optimisers": re.compile(r"\boptim\b|torch\.(func|compile)"),
-    "assertions": re.compile(r"assert_close"),
+    "%time x = 1": re.compile(r"^\s*[%!]|^\s*pip ", re.M),
+    "import matplotlib.pyplot as plt\nplt.bar(['a'], [1])\nplt.gcf().canvas.draw()\nplt.close()": re.compile(
+        r"matplotlib|pylab|seaborn"
+    ),
+    "import torch\ntorch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1).step()": re.compile(
+        r"\boptim\b|torch\.(func|compile)"
+    ),
+    "import torch\ntorch.testing.assert_close(torch.ones(1), torch.ones(1))": re.compile(r"assert_close"),
 }
 
 
@@ -25,7 +29,7 @@ def warm_for(launcher: Launcher, work: Iterable[tuple[Marker, Program]]) -> None
     cells = {
         cell for marker, program in work for cell in (*marker.lesson.setup, *marker.lesson.own_cells(program.cells))
     }
-    launcher.warm([name for name, sign in _EXTRAS.items() if any(map(sign.search, cells))])
+    launcher.warm([cell for cell, sign in _EXTRAS.items() if any(map(sign.search, cells))])
 
 
 def mark_all(

@@ -1,101 +1,157 @@
-"""Keep one child's time, memory and files, from outside it."""
+"""Hold one child to its limits of time, memory and files, from outside it. No code in the child can block that."""
 
-import json
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
-from typing import Any
 
 import psutil
 
+from grader.child.protocol import EVENTS_FILE, Activity, Began, Starting, Trying, read_events
 from grader.values import Limits
 
-TICK = 0.1
-_SCRATCH_BYTES, _SCRATCH_FILES, _THREADS = 128 << 20, 2_000, 64
-_PATIENCE = 30  # wall seconds for each charged one, before a step is stopped whatever the reason
+TICK = 0.1  # seconds between two looks
+_MOST_FILE_BYTES = 128 << 20
+_MOST_FILES = 2_000
+_MOST_THREADS = 64
+_LONGEST_START = 300  # wall seconds
+_PATIENCE = 30  # wall seconds for each charged one, before an activity is stopped whatever the reason
+_IDLE_CPU = 0.005  # seconds of the processor's time, in one second
+_TAIL_BYTES = 4096  # of the events, in which the last activity is looked for
+
+
+class Stop(Enum):
+    """Why a child did not finish. Each value completes a sentence about the code that it was running."""
+
+    TIME_LIMIT = "did not finish within {seconds:g} s"
+    BUDGET = "used up the notebook's time"
+    MEMORY = "ran out of memory"
+    THREADS = "started too many threads"
+    FILES = "wrote too many files"
+    NO_START = "could not be started"
+    EXIT = "ended Python itself"
+    KILLED = "was killed"
+
+    def phrase(self, limits: Limits) -> str:
+        return self.value.format(seconds=limits.seconds)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    cpu_seconds: float
+    memory_bytes: int
+    status: str
+    threads: int
 
 
 class Watch:
-    """Charges a child for the time that it computes or sleeps, and not for waiting on a busy machine."""
+    """A child's account. It is charged for the time that it computes or sleeps, and not for a busy machine."""
 
     def __init__(self, process: psutil.Process | None, folder: Path, limits: Limits) -> None:
-        self._process, self._folder, self._limits = process, folder, limits
-        self.step: str | None = None
-        self.total = self.on_scratch = self._on_step = 0.0
-        self._cpu: deque[float] = deque(maxlen=round(1 / TICK))  # over the last second
-        self._memory = 0
-        self._clock = self._step_began = self._began = time.monotonic()
+        self._process = process
+        self._folder = folder
+        self._limits = limits
+        self.activity: Activity | None = None  # None until the child has reported anything
+        self.seconds = 0.0
+        self.seconds_outside_tries = 0.0
+        self._seconds_on_activity = 0.0
+        self._recent_cpu: deque[float] = deque(maxlen=round(1 / TICK))  # over the last second
+        self._first_memory_bytes = 0
+        self._began = self._last_look = self._activity_began = time.monotonic()
 
-    def look(self) -> str:
-        """Why the child must be stopped, or nothing."""
-        now, step = time.monotonic(), self._current_step()
+    def look(self) -> Stop | None:
+        """Charge the child for the time since the last look, and say why it must be stopped, if it must."""
+        now = time.monotonic()
+        activity = self._read_activity()
+        sample = self._sample()
+        if sample is None:
+            return None
+        if activity is None:  # still starting, which is not the student's time
+            return Stop.NO_START if now - self._began > _LONGEST_START else None
+        if not self._recent_cpu:
+            self._recent_cpu.append(sample.cpu_seconds)
+            self._first_memory_bytes = sample.memory_bytes
+        self._charge(activity, self._seconds_used(sample, now), now)
+        self._recent_cpu.append(sample.cpu_seconds)
+        self._last_look = now
+        return self._broken_limit(sample, now)
+
+    def _sample(self) -> _Sample | None:
+        if self._process is None:
+            return None
         try:
-            if self._process is None:
-                return ""
             with self._process.oneshot():
-                cpu, memory = sum(self._process.cpu_times()[:2]), self._process.memory_info().rss
-                status, threads = self._process.status(), self._process.num_threads()
+                times = self._process.cpu_times()
+                return _Sample(
+                    cpu_seconds=times.user + times.system,
+                    memory_bytes=self._process.memory_info().rss,
+                    status=self._process.status(),
+                    threads=self._process.num_threads(),
+                )
         except psutil.Error:
-            return ""
-        if step is None:  # still starting, which is not the student's time
-            return "could not be started" if now - self._began > 300 else ""
-        if not self._cpu:
-            self._cpu.append(cpu)
-            self._memory = memory
+            return None
+
+    def _seconds_used(self, sample: _Sample, now: float) -> float:
+        computed = sample.cpu_seconds - self._recent_cpu[-1]
+        slept = min(now - self._last_look, 2 * TICK) if self._is_asleep(sample) else 0
+        return max(computed, slept)
+
+    def _is_asleep(self, sample: _Sample) -> bool:
+        if sample.status != psutil.STATUS_RUNNING:
+            return sample.status == psutil.STATUS_SLEEPING
         # On macOS and Windows a sleeping process is said to be running, and only its idleness tells.
-        idle = len(self._cpu) == self._cpu.maxlen and cpu - self._cpu[0] < 0.005
-        asleep = status == psutil.STATUS_SLEEPING or status == psutil.STATUS_RUNNING and idle
-        charge = max(cpu - self._cpu[-1], min(now - self._clock, 2 * TICK) if asleep else 0)
-        self._cpu.append(cpu)
-        self._clock, self.total = now, self.total + charge
-        self.on_scratch += 0 if is_try(step) else charge
-        if step == self.step:
-            self._on_step += charge
+        has_a_full_second = len(self._recent_cpu) == self._recent_cpu.maxlen
+        return has_a_full_second and sample.cpu_seconds - self._recent_cpu[0] < _IDLE_CPU
+
+    def _charge(self, activity: Activity, seconds: float, now: float) -> None:
+        self.seconds += seconds
+        if not isinstance(activity, Trying):
+            self.seconds_outside_tries += seconds
+        if activity == self.activity:
+            self._seconds_on_activity += seconds
         else:
-            self.step, self._on_step, self._step_began = step, 0.0, now
+            self.activity = activity
+            self._seconds_on_activity = 0.0
+            self._activity_began = now
 
-        if self._on_step > self._limits.seconds or now - self._step_began > _PATIENCE * self._limits.seconds:
-            return f"did not finish within {self._limits.seconds:g} s"
-        if memory - self._memory > self._limits.megabytes << 20:
-            return "ran out of memory"
-        if threads > _THREADS:
-            return "started too many threads"
-        return "wrote too many files" if _is_full(self._folder) else ""
+    def _broken_limit(self, sample: _Sample, now: float) -> Stop | None:
+        limit = self._limits.seconds
+        if self._seconds_on_activity > limit or now - self._activity_began > _PATIENCE * limit:
+            return Stop.TIME_LIMIT
+        if sample.memory_bytes - self._first_memory_bytes > self._limits.megabytes << 20:
+            return Stop.MEMORY
+        if sample.threads > _MOST_THREADS:
+            return Stop.THREADS
+        return Stop.FILES if _is_full(self._folder) else None
 
-    def _current_step(self) -> str | None:
-        with (self._folder / "events").open("rb") as stream:
+    def _read_activity(self) -> Activity | None:
+        with (self._folder / EVENTS_FILE).open("rb") as stream:
             size = stream.seek(0, os.SEEK_END)
-            stream.seek(max(0, size - 4096))
-            steps = [str(event["step"]) for event in read_events(stream.read(4096)) if "step" in event]
-        return steps[-1] if steps else (self.step or "") if size else None
-
-
-def is_try(step: str) -> bool:
-    """A step is `exercise@number` for a try, `cell.statement`, a cell's number, or a word."""
-    return "@" in step
-
-
-def read_events(data: bytes) -> Iterator[dict[str, Any]]:
-    for line in data.splitlines()[:200_000]:
-        with suppress(ValueError, RecursionError):
-            if isinstance(event := json.loads(line), dict):
-                yield event
+            stream.seek(max(0, size - _TAIL_BYTES))
+            tail = stream.read(_TAIL_BYTES)
+        if not size:
+            return None
+        activities = [event.activity for event in read_events(tail) if isinstance(event, Began)]
+        return activities[-1] if activities else self.activity or Starting()
 
 
 def _is_full(folder: Path) -> bool:
-    size, count, waiting = 0, 0, [str(folder)]
-    while waiting and count <= _SCRATCH_FILES:
+    """Whether a folder holds too many files, or too many bytes."""
+    size = 0
+    count = 0
+    unvisited = [str(folder)]
+    while unvisited and count <= _MOST_FILES:
         try:
-            with os.scandir(waiting.pop()) as entries:
+            with os.scandir(unvisited.pop()) as entries:
                 for entry in entries:
-                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                    size += entry.stat(follow_symlinks=False).st_size
+                    count += 1
                     if entry.is_dir(follow_symlinks=False):
-                        waiting.append(entry.path)
+                        unvisited.append(entry.path)
         except FileNotFoundError:
             continue
         except OSError:  # a folder made so that it cannot be measured
             return True
-    return size > _SCRATCH_BYTES or count > _SCRATCH_FILES
+    return size > _MOST_FILE_BYTES or count > _MOST_FILES

@@ -1,0 +1,61 @@
+"""Split a job's cells into statements, and report each cell that is not valid Python."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+
+from coursekit.engine.observe import describe_error
+from grader.child.plan import DEFINITIONS, Statement
+from grader.child.protocol import Began, Difference, Event, InCell, Job, NotDefined, Note
+from grader.child.shell import Shell
+
+_LONGEST_LINE = 100
+# By the version that brought the syntax: what an older Python's error says, and what the line at fault holds.
+_NEWER_SYNTAX = {
+    (3, 12): re.compile(r"""f-string|\b[fF]["'].*\{|^(type \w+.* =|(def|class) \w+\[)""", re.M),
+    (3, 14): re.compile(r"""\bt["']|^except [\w.]+,""", re.M),
+}
+
+
+def numbered_cells(job: Job) -> dict[int, str]:
+    """Every cell to run. The lesson's own set-up comes first, in case the student has moved or deleted it."""
+    return dict(enumerate([*job.setup, *job.code], start=-len(job.setup)))
+
+
+def parse_notebook(job: Job, shell: Shell, report: Callable[[Event], None]) -> list[Statement]:
+    provided_cells = {provided.cell for provided in job.provided}
+    demos = f"\n{job.demos}\n"
+    statements = []
+    for cell, source in numbered_cells(job).items():
+        if InCell(cell) in job.skipped:
+            continue
+        report(Began(InCell(cell)))
+        try:
+            tree, python = shell.parse(source)
+        except Exception as error:
+            for event in _about_an_invalid_cell(job, cell, source, error):
+                report(event)
+            continue
+        lines = python.split("\n")
+        for index, node in enumerate(tree.body):
+            text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            # A demo's statements are skipped in a cell that the student has added to, as well.
+            may_be_skipped = cell >= 0 and not isinstance(node, DEFINITIONS) and not text.startswith("check(")
+            is_from_a_demo = may_be_skipped and f"\n{text}\n" in demos
+            statements.append(Statement(cell, index, node, provided=cell in provided_cells or is_from_a_demo))
+    return statements
+
+
+def _about_an_invalid_cell(job: Job, cell: int, source: str, error: Exception) -> Iterator[Event]:
+    description = describe_error(error)
+    line = (getattr(error, "text", None) or "").strip()[:_LONGEST_LINE]
+    problem = f"is not valid Python ({description}), at: {line}"
+    yield Note(f"A cell was left out, because it {problem}")
+    if _may_be_newer_python(f"{description}\n{line}"):
+        yield Difference("a cell that is not valid here may be valid in a newer Python")
+    for name in set(re.findall(r"def +(\w+)", source)).intersection(job.tests):
+        yield NotDefined(name, why=f"Its cell {problem}", invalid_cell=cell)
+
+
+def _may_be_newer_python(error_and_line: str) -> bool:
+    return any(sys.version_info < since and sign.search(error_and_line) for since, sign in _NEWER_SYNTAX.items())

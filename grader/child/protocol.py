@@ -1,0 +1,325 @@
+"""Every message between the grader and the processes that run students' code. Each travels as JSON.
+
+    grader -> any process   Setup, in a file
+    grader <-> helper       a Request and its Reply, over a socket
+    grader -> child         a Job, in a file
+    child -> grader         Events, one to a line of a file
+
+A student's code can write anything into that last file. So `read_events` checks the type of every field, and drops a
+line that is no event. What an event says is still only the child's word.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cattrs
+from cattrs.strategies import configure_tagged_union
+
+from coursekit.engine.finding import Finding
+from coursekit.engine.key import Key
+from coursekit.engine.outcome import Outcome, Task
+
+SETUP_FILE = "setup.json"  # in the launcher's folder
+JOB_FILE = "job.json"  # this and the next two are in the child's folder
+EVENTS_FILE = "events"
+SCRATCH_FOLDER = "scratch"
+
+CANNOT_WRITE = 75  # the exit code of a child that could not report
+MOST_TRIES = 30  # of one test, before the one at the end
+NEEDS_A_GPU = r"(?i:\b(cuda|nvidia|mps)\b)"  # in the text of a library's error
+_MOST_EVENTS = 200_000
+
+
+# What a child can be doing. The grader times each of these, and has the next child skip one that never ended.
+
+
+@dataclass(frozen=True)
+class Starting:
+    """Getting ready, before any of the notebook's code."""
+
+
+@dataclass(frozen=True)
+class InCell:
+    """Parsing a cell, or getting ready to run it."""
+
+    cell: int  # its number in `Job.code`; the lesson's set-up has negative numbers
+
+
+@dataclass(frozen=True)
+class InStatement:
+    """Running one of a cell's top-level statements."""
+
+    cell: int
+    index: int
+
+
+@dataclass(frozen=True)
+class Trying:
+    """Calling an exercise on its cases, or running a plain test."""
+
+    test: str
+    number: int  # 1 for the first try of this test
+
+
+@dataclass(frozen=True)
+class Tidying:
+    """Undoing what the notebook has patched, before the last tries."""
+
+
+Activity = Starting | InCell | InStatement | Trying | Tidying
+
+
+# From the grader to a child.
+
+
+@dataclass(frozen=True)
+class PlainTest:
+    """A test cell of ordinary `assert`s."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class ProvidedCell:
+    """A cell of the notebook that is one of the course's own demos, checks or tests."""
+
+    cell: int
+    tries: Sequence[str]  # the tests that it would have tried
+
+
+@dataclass(frozen=True)
+class StandIns:
+    """Right versions of earlier exercises, to be put in place of the student's."""
+
+    cells: Sequence[str] = ()  # the code that defines them
+    names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Search:
+    """An order to look for the fault in a wrong answer. It holds no hidden case."""
+
+    at: Trying  # the try at which the answer got its verdict
+    key: Key
+    outcomes: Sequence[Outcome]
+    mistakes: Sequence[str]  # those that the verdict names
+    passed: Sequence[str]  # the lesson's other exercises that are right
+    failed: Sequence[str]  # and those that are not
+
+
+@dataclass(frozen=True)
+class Job:
+    """One notebook to run, and what to try in it."""
+
+    setup: Sequence[str]  # the lesson's provided code
+    code: Sequence[str]  # the notebook's code cells
+    modules: Mapping[str, str]  # the student's own .py files, by path
+    provided: Sequence[ProvidedCell]
+    demos: str  # the text of all the course's demos: a statement that stands in it is skipped in any cell
+    wrappers: Mapping[str, str]  # the functions that try a class or a loop, in case the student has deleted them
+    tests: Sequence[str]  # all of the lesson's
+    tasks: Mapping[str, Task | PlainTest]  # for the tests that are to be tried
+    memory_bytes: int
+    stand_ins: StandIns = StandIns()
+    searches: Sequence[Search] = ()  # if there are any, they are made in place of the tries
+    # What earlier children did not survive.
+    skipped: Sequence[Activity] = ()
+    abandoned: Sequence[str] = ()  # tests that are not to be tried any more
+    essentials_only: bool = False  # run only the statements that the answers need
+
+
+# From a child to the grader.
+
+
+@dataclass(frozen=True)
+class Began:
+    """The child has gone on to something else."""
+
+    activity: Activity
+
+
+@dataclass(frozen=True)
+class Tried:
+    """What came of one try."""
+
+    at: Trying
+    cell: int | None  # the one that last defined the exercise
+    stand_ins_called: Sequence[str]
+    outcomes: Sequence[Outcome] = ()  # of an exercise
+    test_error: str = ""  # the class of the exception that stopped a plain test
+
+
+@dataclass(frozen=True)
+class NotDefined:
+    """The code for an exercise failed, and so gave no function."""
+
+    test: str
+    why: str
+    invalid_cell: int | None = None  # the cell, if it is not valid Python
+
+
+# Below the stub's `raise`, inside a second `def` of the same name, or anywhere else.
+Whereabouts = Literal["below", "inside", "elsewhere"]
+
+
+@dataclass(frozen=True)
+class Unreached:
+    """There is code for an exercise that a call of it may never reach."""
+
+    test: str
+    where: Whereabouts
+
+
+@dataclass(frozen=True)
+class Note:
+    """A sentence for the student and the instructor."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Something that went otherwise here than it may have in the student's own kernel."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a search found."""
+
+    test: str
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class OutOfMemory:
+    """The child is about to end, because a statement ran out of memory."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The job is done."""
+
+
+Event = Began | Tried | NotDefined | Unreached | Note | Difference | Found | OutOfMemory | Finished
+
+
+# Between the grader and the warm helper, which forks the children.
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is the same for every job of a run."""
+
+    secrets: Sequence[str]  # the paths that no child may read
+    user: str | None  # the account that children change to, where the grader is root
+    warm_up: str  # a cell that is run before any job
+
+
+@dataclass(frozen=True)
+class Warm:
+    """A request to run these cells, so that every child has what they load. The reply is `Warmed`."""
+
+    cells: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A request to start a child on the job in this folder. The reply is `Forked`."""
+
+    folder: str
+
+
+@dataclass(frozen=True)
+class Reap:
+    """A request to wait for a child's end. The reply is `Exited`."""
+
+    pid: int
+
+
+@dataclass(frozen=True)
+class Greeting:
+    """The helper's first message, which it sends unasked."""
+
+    why_unconfined: str | None
+
+
+@dataclass(frozen=True)
+class Warmed:
+    pass
+
+
+@dataclass(frozen=True)
+class Forked:
+    pid: int
+
+
+@dataclass(frozen=True)
+class Exited:
+    code: int  # minus the signal, if one ended it
+
+
+Request = Warm | Fork | Reap
+Reply = Greeting | Warmed | Forked | Exited
+
+
+def serialise(message: Setup | Job | Event | Request | Reply) -> bytes:
+    return _to_json(message).encode()
+
+
+def read_setup(data: bytes) -> Setup:
+    return _CONVERTER.structure(json.loads(data), Setup)
+
+
+def read_job(data: bytes) -> Job:
+    return _structure_job(json.loads(data), Job)
+
+
+def read_request(data: bytes) -> Request:
+    return _structure(data, Request)
+
+
+def read_reply(data: bytes) -> Reply:
+    return _structure(data, Reply)
+
+
+def read_events(data: bytes) -> Iterator[Event]:
+    """The lines that are whole, well-formed events."""
+    for line in data.splitlines()[:_MOST_EVENTS]:
+        with suppress(Exception):  # what cattrs raises depends on the field, and on its version
+            yield _structure(line, Event)
+
+
+def _structure(data: bytes, union: Any) -> Any:
+    return _CONVERTER.structure(json.loads(data), union)
+
+
+def _tagged(message: object) -> dict[str, Any]:
+    """A dataclass's fields, and its class's name where cattrs looks for it."""
+    return {"_type": message.__class__.__name__, **message.__dict__}
+
+
+def _exactly(value: Any, expected: type) -> Any:
+    if type(value) is not expected:
+        raise TypeError(f"{expected.__name__} was expected")
+    return value
+
+
+def _make_converter() -> cattrs.Converter:
+    converter = cattrs.Converter(detailed_validation=False)
+    for plain_type in (str, int, bool):  # cattrs would convert whatever it was given
+        converter.register_structure_hook(plain_type, _exactly)
+    for union in (Activity, Task | PlainTest, Event, Request, Reply):
+        configure_tagged_union(union, converter)
+    return converter
+
+
+# Bound before any notebook runs, since one may patch `json`.
+_to_json = json.JSONEncoder(default=_tagged).encode
+_CONVERTER = _make_converter()
+# cattrs writes this function when it is first asked for. Asked here, that happens once, and not in every child.
+_structure_job = _CONVERTER.get_structure_hook(Job)

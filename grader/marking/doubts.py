@@ -1,0 +1,83 @@
+"""Reasons to think that marks were lost to the way in which a notebook was run here. Each flags the submission."""
+
+import re
+
+from coursekit.engine.explain import BELOW_THE_RAISE
+from coursekit.engine.key import Key
+from grader.child.protocol import MOST_TRIES, NEEDS_A_GPU, NotDefined, Whereabouts
+from grader.course.lessons import Item, Lesson
+from grader.marking.supervisor import Observations
+from grader.marking.tries import JudgedTry
+
+MACHINE_FAILED = "The process that ran this code failed, perhaps through no fault of the code."
+
+_LONGEST_ERROR = 200
+_UNREACHED: dict[Whereabouts, str] = {
+    "below": BELOW_THE_RAISE,
+    "inside": "Your function only defines another one of the same name. Delete the outer `def`.",
+    "elsewhere": "There is code for it in the notebook, but calling the function of this name does not finish it.",
+}
+# An answer that raises one of these may well have worked on the student's own machine.
+_AWAY = re.compile(
+    r"\w*(Permission|FileNotFound|OS|Import|ModuleNotFound|Text|URL|gai|Memory)Error|.*allocate memory"
+    f"|.*{NEEDS_A_GPU}",
+    re.I,
+)
+
+
+def why_unreached(test: Item, best: JudgedTry, observations: Observations) -> str | None:
+    """What to tell a student whose code for this test earned nothing because no call reached it."""
+    where = observations.unreached.get(test.id)
+    if where is None:
+        return None
+    # A function that only defines another returns None, which looks like an attempt.
+    only_defines_another = where == "inside" and not best.verdict.share
+    return _UNREACHED[where] if only_defines_another or not best.verdict.attempted else None
+
+
+def never_reached(test: Item) -> str:
+    return f"{test.id} has code that was never reached."
+
+
+def doubts_about_lost_marks(
+    lesson: Lesson, test: Item, key: Key | None, best: JudgedTry, observations: Observations
+) -> list[str]:
+    """The doubts about a test that did not pass. A plain test has no key."""
+    doubts = []
+    if test.id in observations.interruptions:
+        doubts.append(f"{test.id} was stopped. {observations.interruptions[test.id].sentence}")
+    elif len(observations.tries.get(test.id, ())) >= MOST_TRIES:
+        doubts.append(f"{test.id} was tried {MOST_TRIES} times, and a better version may have been passed over.")
+    elif key and any(mistake in key.advice for mistake in best.verdict.mistakes):
+        return []  # a listed mistake explains it
+
+    doubt = _doubt_about_errors(lesson, test, best) or _doubt_about_the_run(test, best, observations)
+    if doubt:
+        doubts.append(doubt)
+    return doubts
+
+
+def _doubt_about_errors(lesson: Lesson, test: Item, best: JudgedTry) -> str | None:
+    errors = [outcome.error.text for outcome in best.outcomes if outcome.error]
+    for error in errors:
+        if _AWAY.match(error):
+            return f"{test.id} raised {error[:_LONGEST_ERROR]}, which may not happen on the student's own machine."
+    for name in _names_to_define(lesson, test):
+        if any(f"name '{name}' is not" in error for error in errors):  # as Python's NameError says it
+            return f"{test.id} needs {name}, which is not defined. It may be there under another name."
+    return None
+
+
+def _doubt_about_the_run(test: Item, best: JudgedTry, observations: Observations) -> str | None:
+    is_plainly_unwritten = not best.verdict.attempted and best.event is not None
+    if observations.differences and not is_plainly_unwritten:
+        return f"Marks were lost, and the notebook may run differently here: {observations.differences[0]}."
+    if isinstance(best.event, NotDefined) and best.failure == "crash":
+        return never_reached(test)
+    return None
+
+
+def _names_to_define(lesson: Lesson, test: Item) -> list[str]:
+    """The functions and classes of the test's answer cell."""
+    solution = lesson.answer_cells.get(lesson.cell_of.get(test.id, ""), "")
+    return re.findall(r"(?m)^(?:def|class) (\w+)", solution)

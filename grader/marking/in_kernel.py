@@ -1,0 +1,36 @@
+"""Mark an exercise in the notebook's own kernel, as stock nbgrader's hidden tests do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from coursekit.engine.judge import Verdict
+from coursekit.engine.trial import try_answer
+from grader.child.protocol import StandIns
+from grader.child.references import References
+from grader.course import Course
+from grader.marking.carrying import Retry, carry_forward, earlier_exercises
+
+
+def verdict_in_kernel(course: Course, name: str, namespace: Mapping[str, Any]) -> Verdict:
+    """The verdict on the function of this name, on the hidden cases and with marks carried forward."""
+    lesson, _ = course.test_of(name)
+
+    def judged(exercise: str) -> Verdict:
+        return try_answer(course.hidden_key(exercise), namespace.get(exercise))
+
+    def retry(stand_ins: StandIns) -> Retry:
+        references = References(stand_ins)
+        references.bind(namespace if isinstance(namespace, dict) else {})
+        try:
+            return Retry(judged(name), references.called)
+        finally:
+            references.unbind()
+
+    verdict = judged(name)
+    if verdict.passed:
+        return verdict
+    wrong_earlier = [exercise for exercise in earlier_exercises(lesson, name) if not judged(exercise).passed]
+    if not wrong_earlier:
+        return verdict
+    carried = carry_forward(lesson, course.hidden_key(name), verdict, wrong_earlier, retry)
+    return carried.verdict if carried else verdict

@@ -1,0 +1,60 @@
+"""The job that a child gets for one submission of a lesson."""
+
+import re
+from collections.abc import Mapping
+
+from coursekit.engine.key import Key
+from coursekit.engine.outcome import Task
+from grader.child.protocol import Job, PlainTest, ProvidedCell
+from grader.course.lessons import Lesson, earlier_id
+from grader.values import Limits, Program
+
+_CHECK = re.compile(r"\bcheck\((\w+)\)")
+
+
+class JobMaker:
+    """The parts of a job that are the same for a whole class. `keys` are the hidden ones, by exercise."""
+
+    def __init__(self, lesson: Lesson, keys: Mapping[str, Key], limits: Limits) -> None:
+        self._lesson = lesson
+        self._limits = limits
+        self._skipped_cells = _skipped_cells(lesson)
+        self._tasks: dict[str, Task | PlainTest] = {
+            test.id: keys[test.exercise].task() if test.exercise else PlainTest(test.source) for test in lesson.tests
+        }
+
+    def job_for(self, program: Program) -> Job:
+        provided = []
+        for number, source in enumerate(program.cells):
+            if source.strip() in self._skipped_cells or earlier_id(source):
+                grade_ids = self._skipped_cells.get(source.strip(), [])
+                provided.append(ProvidedCell(number, tries=[*_CHECK.findall(source), *grade_ids]))
+        return Job(
+            setup=self._lesson.setup,
+            code=program.cells,
+            modules=program.modules,
+            provided=provided,
+            demos="\n".join(self._skipped_cells),
+            wrappers=self._lesson.wrappers,
+            tests=list(self._tasks),
+            tasks=self._tasks,
+            memory_bytes=self._limits.megabytes << 20,
+        )
+
+
+def _skipped_cells(lesson: Lesson) -> dict[str, list[str]]:
+    """The text of each of the lesson's own demos, checks and tests, with the grade ids of the cells that have it."""
+    sources = [
+        (cell.source, cell.grade_id)
+        for cell in lesson.outline.cells
+        if cell.kind == "code" and cell.grade_id not in lesson.answer_cells
+    ]
+    sources += [(test.source, test.id) for test in lesson.tests]
+    setup = {source.strip() for source in lesson.setup}
+    skipped: dict[str, list[str]] = {}
+    for source, grade_id in sources:
+        if source.strip() not in setup:
+            grade_ids = skipped.setdefault(source.strip(), [])
+            if grade_id:
+                grade_ids.append(grade_id)
+    return skipped
