@@ -1,0 +1,69 @@
+"""Which marks by hand count, and for whom."""
+
+from made_up import entry
+
+from grader.store.hand_marks import marks_that_count, recorded_anew, uncounted
+from grader.store.ledger import Given, Recorded
+from grader.values import Judged, Mark
+
+NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)
+SHARED = Recorded("the group's file", cells={})
+
+
+def given(marker, mark):
+    return Given(marker, file="sheet", mark=mark, rubric=(("Says why", 2, True),), comment="", path="sheet.csv")
+
+
+def counted(marks, recorded):
+    """The mark that counts for each student's one cell."""
+    book = {slug: {"why": mark} for slug, mark in marks.items()}
+    return {slug: cells["why"] for slug, cells in marks_that_count(book, recorded).items()}
+
+
+def test_a_group_shares_a_mark_and_its_comment_but_not_extra_credit():
+    marks = {"ann": Mark(by_hand=2, comment="Good.", extra=1), "bob": Mark(), "cy": Mark()}
+    found = counted(marks, {"ann": SHARED, "bob": SHARED, "cy": Recorded("another file", cells={})})
+    assert {slug: mark.score for slug, mark in found.items()} == {"ann": 3, "bob": 2, "cy": None}
+    assert found["bob"].comment == "Good."
+
+
+def test_members_with_different_marks_keep_them_and_pass_on_neither():
+    marks = {"ann": Mark(by_hand=2), "bob": Mark(by_hand=1), "cy": Mark()}
+    found = counted(marks, dict.fromkeys(marks, SHARED))
+    assert {slug: mark.score for slug, mark in found.items()} == {"ann": 2, "bob": 1, "cy": None}
+
+
+def test_a_group_prefers_a_mark_on_the_present_work():
+    marks = {"ann": Mark(by_hand=2, flagged=True), "bob": Mark(by_hand=1), "cy": Mark()}
+    recorded = {"ann": Recorded(SHARED.upload, cells={}, outdated={"why": 2}), "bob": SHARED, "cy": SHARED}
+    assert counted(marks, recorded)["cy"].score == 1
+
+
+def test_a_mark_is_outdated_until_it_is_changed_or_confirmed():
+    recorded = {"ann": Recorded("file", cells={}, outdated={"why": 2})}
+    marks = [Mark(by_hand=2, flagged=True), Mark(by_hand=1, flagged=True), Mark(by_hand=2)]
+    assert [counted({"ann": mark}, recorded)["ann"].outdated for mark in marks] == [True, False, False]
+
+
+def test_a_sheets_marker_and_dispute_hold_only_while_its_mark_does():
+    recorded = {"ann": Recorded("file", {}, given={"why": given("Al", 2)}, disputed={"why": (2, given("Bo", 0.5))})}
+    kept = counted({"ann": Mark(by_hand=2)}, recorded)["ann"]
+    assert (kept.marker, kept.rubric, kept.disputed) == ("Al", (("Says why", 2, True),), "Bo (sheet.csv) gives 0.5")
+    assert counted({"ann": Mark(by_hand=1)}, recorded)["ann"] == Mark(by_hand=1)
+
+
+def test_only_a_changed_answer_outdates_its_mark():
+    first, changed = recorded_anew(None, entry(written={"why": "So.", "how": "Thus."}), NO_CODE, {})
+    assert changed == set()
+    marks = {"why": Mark(by_hand=2), "how": Mark(by_hand=1)}
+    second, changed = recorded_anew(first, entry(upload="next", written={"why": "No.", "how": "Thus."}), NO_CODE, marks)
+    assert (changed, second.outdated, second.upload) == ({"why"}, {"why": 2}, "next")
+
+
+def test_marks_on_work_that_counts_for_nobody_are_noted():
+    book = {"ann": {"why": Mark(by_hand=2)}}
+    recorded = {"ann": Recorded("first", cells={})}
+    assert list(uncounted("02_forward", book, recorded, [entry("bob", upload="first")])) == []
+    assert list(uncounted("02_forward", book, recorded, [entry("bob", upload="other")])) == [
+        "The marks by hand for ann in 02_forward are kept, but that work no longer counts."
+    ]
