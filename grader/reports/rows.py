@@ -6,7 +6,7 @@ from functools import cached_property
 
 from grader.course.lessons import Item, Lesson, definition
 from grader.lms.roster import Enrolment
-from grader.reports.lateness import Lateness, due_for, lateness
+from grader.scoring.lateness import Lateness, Timing
 from grader.values import Adjustment, Deadline, Entry, Judged, Mark, Standing, Submission
 
 
@@ -44,7 +44,8 @@ class Row:
     def lateness(self) -> Lateness:
         if not self.judged:
             return Lateness(self.submission.label.late)
-        return lateness(self.submission, self.deadline, self.adjustment, self.enrolment, self.earned, self.max_score)
+        timing = Timing(self.submission, self.deadline, self.adjustment, self.enrolment)
+        return timing.lateness(earned=self.earned, out_of=self.max_score)
 
     @property
     def points(self) -> float:
@@ -97,7 +98,7 @@ class Row:
         return self.judged.code_of(name) if self.judged.code_of(name) in own else definition(name, own)
 
     def _circumstances(self) -> Iterator[str]:
-        late, due = self.lateness, due_for(self.deadline, self.adjustment, self.enrolment)
+        late, due = self.lateness, Timing(self.submission, self.deadline, self.adjustment, self.enrolment).due()
         if due and due != self.deadline.due:
             yield f"The due date for this student is {due:%Y-%m-%d %H:%M}."
         if late.late:
