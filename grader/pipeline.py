@@ -28,9 +28,9 @@ from grader.reports import reports
 from grader.reports.marking_sheets import marking_sheets
 from grader.reports.rows import Row
 from grader.reports.term import require_new_or_ours, term_csv
+from grader.scoring.hand_marks import marks_that_count, uncounted
 from grader.store import settings
 from grader.store.folder import GradedFolder
-from grader.store.hand_marks import marks_that_count, uncounted
 from grader.store.ledger import Ledger, with_slugs
 from grader.store.sheet_marks import apply_sheets, put_sheets, read_marking_sheet
 from grader.store.staging import Staging

@@ -2,8 +2,7 @@
 
 from made_up import entry
 
-from grader.store.hand_marks import marks_that_count, recorded_anew, uncounted
-from grader.store.ledger import Given, Recorded
+from grader.scoring.hand_marks import Given, Recorded, marks_that_count, recorded_anew, uncounted
 from grader.values import Judged, Mark
 
 NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)

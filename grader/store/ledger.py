@@ -6,37 +6,11 @@ from dataclasses import dataclass, field
 
 from coursekit.engine.files import digest
 from grader.lms.text import fold
+from grader.scoring.hand_marks import Recorded
 from grader.values import Assignment, Entry, Standing
 
 FORMAT = 2
 _DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\..*)?", re.I)  # no folder on Windows can have these names
-
-
-@dataclass(frozen=True)
-class Given:
-    """A mark as it came on a marking sheet."""
-
-    marker: str
-    file: str
-    mark: float | None
-    rubric: tuple[tuple[str, float, bool], ...]  # each item, its marks, and whether it was met
-    comment: str
-    path: str = ""
-
-    @property
-    def sender(self) -> tuple[str, str]:
-        return self.marker, self.file
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """The work that stands under one student's marks in the gradebook."""
-
-    upload: str
-    cells: Mapping[str, str]  # a digest of each answer
-    outdated: Mapping[str, float] = field(default_factory=dict)  # marks by hand that were made on other work
-    given: Mapping[str, Given] = field(default_factory=dict)
-    disputed: Mapping[str, tuple[float, Given]] = field(default_factory=dict)  # the mark that stood, and the other
 
 
 @dataclass(frozen=True)

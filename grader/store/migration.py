@@ -14,8 +14,8 @@ from typing import Any
 from coursekit.engine.files import checksum, digest
 from grader.errors import UsageError
 from grader.lms import SYSTEMS, read_label, read_roster
-from grader.store.hand_marks import answer_digests
-from grader.store.ledger import Ledger, Recorded, plain_slug
+from grader.scoring.hand_marks import Recorded, answer_digests
+from grader.store.ledger import Ledger, plain_slug
 from grader.store.verdicts import Verdicts
 from grader.values import (
     UNKNOWN,

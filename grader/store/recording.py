@@ -6,10 +6,10 @@ from datetime import timezone
 
 from grader.course import Course
 from grader.course.lessons import Lesson
+from grader.scoring.hand_marks import Recorded, left_behind, recorded_anew
 from grader.store.folder import GradedFolder
 from grader.store.gradebook import Book, Update
-from grader.store.hand_marks import left_behind, marks_that_count, recorded_anew
-from grader.store.ledger import Ledger, Recorded
+from grader.store.ledger import Ledger
 from grader.store.marking_copy import marking_copy
 from grader.store.staging import Staging
 from grader.values import Entry, Judged, Mark
@@ -62,12 +62,10 @@ def _adopt_marks(
     """A student whose id has changed makes the marks by hand their own, so that they outlast the next attempt."""
     own, adopted = dict(recorded), {}
     if recorded.keys() - {*present}:
-        marks = book.marks(lesson)
-        counting = marks_that_count(marks, recorded)
-        for old, new, cell in left_behind(marks, recorded, present):
-            adopted[new, cell] = counting[new][cell]
-            if given := recorded[old].given.get(cell):
-                own[new] = replace(own[new], given={**own[new].given, cell: given})
+        for left in left_behind(book.marks(lesson), recorded, present):
+            adopted[left.new_slug, left.cell] = left.mark
+            if given := recorded[left.old_slug].given.get(left.cell):
+                own[left.new_slug] = replace(own[left.new_slug], given={**own[left.new_slug].given, left.cell: given})
         book.mark_by_hand(lesson, adopted)
     return own
 
