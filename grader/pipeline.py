@@ -13,7 +13,7 @@ from grader import intake
 from grader.course import Course
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
-from grader.intake.adjustments import by_student, read_adjustments
+from grader.intake.adjustments import read_adjustments
 from grader.intake.assignment import main_lessons, meant_by
 from grader.intake.attempts import Contenders, submissions
 from grader.intake.owners import Directory
@@ -26,8 +26,9 @@ from grader.marking.pool import mark_all, warm_for
 from grader.marking.stored_keys import StoredKeys
 from grader.reports import reports
 from grader.reports.marking_sheets import marking_sheets
-from grader.reports.rows import Row
 from grader.reports.term import require_new_or_ours, term_csv
+from grader.scoring.adjustments import adjustments_for
+from grader.scoring.final_mark import FinalMark, final_mark
 from grader.scoring.hand_marks import marks_that_count, uncounted
 from grader.store import settings
 from grader.store.folder import GradedFolder
@@ -109,7 +110,7 @@ def total(folders: Sequence[GradedFolder], out: Path) -> str:
     if len({folder.path.resolve() for folder in folders}) < len(folders):
         raise UsageError("A folder is given twice, and would count twice.")
     names = [folder.path.resolve().name for folder in folders]
-    columns: dict[str, list[Row]] = {}
+    columns: dict[str, list[FinalMark]] = {}
     strays = []
     for folder, name in zip(folders, names, strict=True):
         with folder.opened() as ledger, open_gradebook(folder.path) as book:
@@ -209,26 +210,29 @@ def _rows(
     directory: Directory,
     book: "Book",
     current: Callable[[str], Lesson | None] = lambda name: None,
-) -> list[Row]:
+) -> list[FinalMark]:
     """Reading the marks writes nothing. `current` gives a lesson that is about to replace the folder's copy."""
     assignment, rows = ledger.assignment, []
     for name in {entry.submission.lesson for entry in ledger.entries}:
         lesson = (current(name) or folder.lesson(name)) if book.knows(name) else None
         marks = marks_that_count(book.marks(name), ledger.recorded.get(name, {})) if lesson else {}
-        deadline, adjustments = assignment.deadlines.get(name, Deadline()), by_student(assignment, directory, name)
+        deadline, adjustments = (
+            assignment.deadlines.get(name, Deadline()),
+            adjustments_for(name, assignment, directory.find),
+        )
         for entry in (one for one in ledger.entries if one.submission.lesson == name):
             student = entry.submission.student.id
             judged = folder.verdicts[entry.fingerprint] if entry.fingerprint and lesson else None
             adjustment = adjustments.get(student, Adjustment(student))
             rows.append(
-                Row(
+                final_mark(
                     entry,
-                    lesson,
-                    judged,
-                    marks.get(entry.slug, {}),
-                    deadline,
-                    adjustment,
-                    directory.roster.by_id.get(student),
+                    lesson=lesson,
+                    judged=judged,
+                    marks=marks.get(entry.slug, {}),
+                    deadline=deadline,
+                    adjustment=adjustment,
+                    enrolment=directory.roster.by_id.get(student),
                 )
             )
     return sorted(rows, key=lambda row: row.entry.place)
@@ -237,7 +241,7 @@ def _rows(
 def _commit(
     folder: GradedFolder,
     ledger: Ledger,
-    rows: Sequence[Row],
+    rows: Sequence[FinalMark],
     roster: Roster,
     book: "Book",
     staging: Staging,

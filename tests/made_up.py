@@ -5,7 +5,7 @@ from datetime import datetime
 from support import FORWARD
 
 from grader.lms.roster import Enrolment
-from grader.reports.rows import Row
+from grader.scoring.final_mark import final_mark
 from grader.values import Adjustment, Deadline, Entry, Judged, Label, Mark, Student, Submission
 
 EXERCISE = "cbow_forward"  # 8 of the lesson's 20 marks
@@ -32,7 +32,7 @@ def final(work=None, *, marks=None, deadline=NO_DEADLINE, enrolment=None, **adju
     work = work or entry()
     earned = {test.id: Mark(automatic=test.points) for test in FORWARD.tests}
     earned[QUESTION] = Mark(automatic=0.0)
-    return Row(
+    return final_mark(
         work,
         lesson=FORWARD,
         judged=Judged(code=(), results={}, notes=(), needs_look=False) if work.fingerprint else None,

@@ -6,11 +6,8 @@ from datetime import timedelta
 import pytest
 from made_up import DUE, EXERCISE, QUESTION, TEN_PERCENT, enrolled, entry, final
 
-from grader.intake.adjustments import by_student
-from grader.intake.owners import Directory
-from grader.intake.recognising import Recogniser
-from grader.lms.roster import Roster
 from grader.reports.changes import changes
+from grader.scoring.adjustments import adjustments_for
 from grader.values import Adjustment, Assignment, Mark
 
 A_DAY_LATE = entry(time=DUE + timedelta(hours=1))
@@ -71,7 +68,7 @@ def test_the_rosters_doubts_are_flagged():
 
 def adjustment_for(lesson, *lines):
     files = {f"{number}.csv": (line,) for number, line in enumerate(lines)}
-    return by_student(Assignment(adjustments=files), Directory(Roster(), Recogniser([])), lesson).get("ann")
+    return adjustments_for(lesson, Assignment(adjustments=files), student_id=str.lower).get("ann")
 
 
 def test_a_later_file_of_adjustments_changes_only_what_it_gives():

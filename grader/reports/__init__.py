@@ -9,15 +9,15 @@ from grader.reports.changes import changes
 from grader.reports.class_report import class_report
 from grader.reports.pages import feedback_page
 from grader.reports.returning import FEEDBACK_ZIP, lms_files
-from grader.reports.rows import Row
 from grader.reports.summary import listed, summary
 from grader.reports.tables import grades_csv, results_json
+from grader.scoring.final_mark import FinalMark
 from grader.values import Standing
 
 
 def reports(
     folder: Path,
-    rows: Sequence[Row],
+    rows: Sequence[FinalMark],
     last: Sequence[Standing],
     notes: Sequence[str],
     roster: Roster,
@@ -39,7 +39,7 @@ def reports(
     return files, summary(rows, notes, changed, folder, [*returned], summed, roster.heading)
 
 
-def _remarkable(rows: Sequence[Row]) -> list[str]:
+def _remarkable(rows: Sequence[FinalMark]) -> list[str]:
     """What may well be meant, and so is told without a flag."""
     untimed = [row.submission.student.id for row in rows if row.lateness.untimed]
     above = [row.submission.student.id for row in rows if (row.score or 0) > row.max_score]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from grader.reports.rows import Row
+from grader.scoring.final_mark import FinalMark
 from grader.values import Standing
 
 
@@ -19,7 +19,7 @@ class Change:
         return f"{self.student}, {self.lesson}: {_shown(self.before)} -> {_shown(self.after)}. {self.why}"
 
 
-def changes(standings: Sequence[Standing], rows: Sequence[Row]) -> list[Change]:
+def changes(standings: Sequence[Standing], rows: Sequence[FinalMark]) -> list[Change]:
     if not standings:
         return []
     last, found = {(one.student, one.lesson): one for one in standings}, []
@@ -32,7 +32,7 @@ def changes(standings: Sequence[Standing], rows: Sequence[Row]) -> list[Change]:
     return found + [Change(*place, one.score, None, gone) for place, one in last.items() if one.score is not None]
 
 
-def _reasons(old: Standing | None, new: Standing, row: Row) -> Iterator[str]:
+def _reasons(old: Standing | None, new: Standing, row: FinalMark) -> Iterator[str]:
     if new.score is None:
         yield f"The work is now {new.status}."
         return

@@ -10,7 +10,8 @@ from grader.course.rubrics import rubric_of
 from grader.reports.changes import Change
 from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import nearly_the_same
-from grader.reports.rows import Row
+from grader.reports.pages import answer_code
+from grader.scoring.final_mark import FinalMark
 from grader.values import Result
 
 _FAILURES = {
@@ -21,7 +22,7 @@ _FAILURES = {
 }
 
 
-def class_report(rows: Sequence[Row], notes: Sequence[str], changes: Sequence[Change]) -> str:
+def class_report(rows: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
     by_lesson = defaultdict(list)
     for row in rows:
         if row.lesson:
@@ -34,7 +35,7 @@ def class_report(rows: Sequence[Row], notes: Sequence[str], changes: Sequence[Ch
     )
 
 
-def _lesson(lesson: Lesson, rows: list[Row]) -> dict[str, Any]:
+def _lesson(lesson: Lesson, rows: list[FinalMark]) -> dict[str, Any]:
     graded, out_of = [row for row in rows if row.judged], rows[0].max_score
     scores = [row.score or 0 for row in graded]
     tenths = Counter(min(9, max(0, int(10 * score / (out_of or 1)))) for score in scores)
@@ -51,7 +52,7 @@ def _lesson(lesson: Lesson, rows: list[Row]) -> dict[str, Any]:
     }
 
 
-def _exercise(test: Item, rows: list[Row]) -> dict[str, Any]:
+def _exercise(test: Item, rows: list[FinalMark]) -> dict[str, Any]:
     """A mark that was set by hand overrules the verdict."""
     results = [(row, row.judged.results[test.id]) for row in rows if row.judged and test.id in row.judged.results]
     wrong = [(row, result) for row, result in results if (row.mark(test.id).score or 0) < test.points]
@@ -66,7 +67,7 @@ def _exercise(test: Item, rows: list[Row]) -> dict[str, Any]:
         "carried": sum(bool(result.carried_from) for _, result in results),
         "total": len(results),
         "groups": [
-            (label, [row for row, _ in own], own[0][0].code(test.id), own[0][1])
+            (label, [row for row, _ in own], answer_code(own[0][0], test.id), own[0][1])
             for (label, _), own in sorted(groups.items(), key=lambda one: -len(one[1]))
         ],
     }
@@ -89,7 +90,7 @@ def _causes(result: Result, by_hand: bool) -> Iterator[tuple[str, str]]:
         yield "Marked by hand", ""
 
 
-def _question(question: Item, rows: list[Row]) -> dict[str, Any]:
+def _question(question: Item, rows: list[FinalMark]) -> dict[str, Any]:
     marks = [row.mark(question.id) for row in rows]
     by_marker, by_item = defaultdict(list), defaultdict(list)
     for mark in (mark for mark in marks if mark.by_hand is not None):

@@ -14,8 +14,8 @@ from grader.course.rubrics import answer_id, rubric_of
 from grader.lms.sheets import csv_text, guarded
 from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import in_order_of_likeness
-from grader.reports.rows import Row
 from grader.reports.tables import BYTE_ORDER_MARK
+from grader.scoring.final_mark import FinalMark
 from grader.values import split_pictures
 
 _COLUMNS = ("id", "marker", "question", "answer", "mark", "out_of", "rubric", "comment")
@@ -28,7 +28,7 @@ class _Answer:
     text: str
 
 
-def marking_sheets(rows: Sequence[Row], markers: int) -> tuple[dict[str, str], int]:
+def marking_sheets(rows: Sequence[FinalMark], markers: int) -> tuple[dict[str, str], int]:
     """The files by name, and how many answers they hold: those that wait for a mark, and a group's just once."""
     waiting: dict[tuple[str, Item], dict[str, _Answer]] = defaultdict(dict)
     for row in rows:

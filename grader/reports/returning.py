@@ -7,14 +7,15 @@ from grader.course.lessons import fenced
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.lms.system import Feedback, Grade, zipped
-from grader.reports.rows import Row
+from grader.reports.pages import answer_code
 from grader.reports.summary import listed
+from grader.scoring.final_mark import FinalMark
 
 FEEDBACK_ZIP = "feedback.zip"
 
 
 def lms_files(
-    rows: Sequence[Row], pages: Mapping[str, str], roster: Roster
+    rows: Sequence[FinalMark], pages: Mapping[str, str], roster: Roster
 ) -> tuple[dict[str, str | bytes], list[str]]:
     """The files by name, and notes on whom they leave out. The LMS has one column, for the sum of these rows."""
     by_student = defaultdict(list)
@@ -53,18 +54,18 @@ def lms_files(
     return files, notes
 
 
-def _grade(rows: Sequence[Row], out_of: float) -> Grade | None:
+def _grade(rows: Sequence[FinalMark], out_of: float) -> Grade | None:
     scores = [row.score for row in rows if row.score is not None]
     comments = " ".join(mark.comment for row in rows for mark in row.marks.values() if mark.comment)
     return Grade(sum(scores), out_of, comments, any(row.waiting for row in rows)) if scores else None
 
 
-def _feedback(row: Row, pages: Mapping[str, str]) -> Feedback:
+def _feedback(row: FinalMark, pages: Mapping[str, str]) -> Feedback:
     one = row.submission
     return Feedback(one.student, one.label, one.own, one.lesson, pages[row.feedback], list(_blocks(row)))
 
 
-def _blocks(row: Row) -> Iterator[str]:
+def _blocks(row: FinalMark) -> Iterator[str]:
     """The feedback page as Markdown. All that a student or a marker wrote stands in code blocks."""
     total = (
         f"**{row.score:g} out of {row.max_score:g}.**"
@@ -82,7 +83,7 @@ def _blocks(row: Row) -> Iterator[str]:
         mark, result = row.mark(item.id), row.judged.results.get(item.id)
         parts = [f"## {item.id}: {'not marked yet' if mark.score is None else f'{mark.score:g}'} / {item.points:g}"]
         if result:
-            parts += [fenced(code, "python") for code in filter(None, [row.code(item.id)])]
+            parts += [fenced(code, "python") for code in filter(None, [answer_code(row, item.id)])]
             parts.append(fenced(result.message))
             if result.attempted and result.score < item.points:
                 parts.append("\n".join(f"- {state}: {label} ({points:g})" for label, points, state in result.criteria))

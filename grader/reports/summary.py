@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.reports.changes import Change
-from grader.reports.rows import Row
+from grader.scoring.final_mark import FinalMark
 
 _PRINTED_ROWS = 40
 
 
 def summary(
-    rows: Sequence[Row],
+    rows: Sequence[FinalMark],
     notes: Sequence[str],
     changes: Sequence[Change],
     folder: Path,
@@ -54,7 +54,7 @@ def summary(
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
 
 
-def _lateness(rows: Sequence[Row]) -> Iterator[str]:
+def _lateness(rows: Sequence[FinalMark]) -> Iterator[str]:
     for lesson, deadline in {row.submission.lesson: row.deadline for row in rows}.items():
         if deadline.due or deadline.percent_a_day:
             due = f"is due {deadline.due:%Y-%m-%d %H:%M}" if deadline.due else "has no due date"

@@ -6,12 +6,12 @@ from typing import Any
 
 from grader.lms.sheets import Value, csv_text
 from grader.reports.changes import Change
-from grader.reports.rows import Row
+from grader.scoring.final_mark import FinalMark
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for an older encoding
 
 
-def results_json(rows: Sequence[Row], notes: Sequence[str], changes: Sequence[Change]) -> str:
+def results_json(rows: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
     changed = [
         {"student": c.student, "lesson": c.lesson, "from": c.before, "to": c.after, "why": c.why} for c in changes
     ]
@@ -20,7 +20,7 @@ def results_json(rows: Sequence[Row], notes: Sequence[str], changes: Sequence[Ch
     return f'{head}, "submissions": [\n{lines}\n]}}\n'
 
 
-def grades_csv(rows: Sequence[Row]) -> str:
+def grades_csv(rows: Sequence[FinalMark]) -> str:
     cells = list(
         dict.fromkeys(item.id for row in sorted(rows, key=lambda r: r.submission.lesson) for item in row.items)
     )
@@ -43,7 +43,7 @@ def grades_csv(rows: Sequence[Row]) -> str:
     return BYTE_ORDER_MARK + csv_text(table)
 
 
-def _result(row: Row) -> dict[str, Any]:
+def _result(row: FinalMark) -> dict[str, Any]:
     submission, results = row.submission, row.judged.results if row.judged else {}
     exercises = {
         item.id: {

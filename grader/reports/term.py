@@ -7,8 +7,8 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.lms.sheets import Value, csv_text
 from grader.lms.text import fold, name_words
-from grader.reports.rows import Row
 from grader.reports.tables import BYTE_ORDER_MARK
+from grader.scoring.final_mark import FinalMark
 
 _START = ["student", "name", "total", "max_total"]
 
@@ -18,9 +18,9 @@ def require_new_or_ours(path: Path) -> None:
         raise UsageError(f"{path} exists, and is not a total as `cbow total` wrote it. Give --out another file.")
 
 
-def term_csv(columns: Mapping[str, Sequence[Row]], strays: Sequence[Row]) -> tuple[str, str]:
+def term_csv(columns: Mapping[str, Sequence[FinalMark]], strays: Sequence[FinalMark]) -> tuple[str, str]:
     """The table, and a summary. `strays` are the rows for lessons that their assignment did not ask for."""
-    students: dict[str, dict[str, Row]] = defaultdict(dict)
+    students: dict[str, dict[str, FinalMark]] = defaultdict(dict)
     for column, rows in columns.items():
         for row in rows:
             if column in students[person := _person(row)]:
@@ -44,7 +44,7 @@ def term_csv(columns: Mapping[str, Sequence[Row]], strays: Sequence[Row]) -> tup
     return BYTE_ORDER_MARK + csv_text(table), said
 
 
-def _counted_twice(own: Mapping[str, Row]) -> Iterator[str]:
+def _counted_twice(own: Mapping[str, FinalMark]) -> Iterator[str]:
     """As with a copy of a graded folder."""
     first: dict[tuple[str, str], str] = {}
     for column, row in own.items():
@@ -55,7 +55,7 @@ def _counted_twice(own: Mapping[str, Row]) -> Iterator[str]:
             yield f"{earlier} and {column} count the same file."
 
 
-def _person(row: Row) -> str:
+def _person(row: FinalMark) -> str:
     """What stays the same from folder to folder. Moodle numbers its participants anew for each assignment."""
     student, enrolment = row.submission.student, row.enrolment
     if not (enrolment.renumbered if enrolment else row.submission.label.system == "moodle"):
@@ -64,7 +64,7 @@ def _person(row: Row) -> str:
     return next(emails, " ".join(name_words(student.name)) or student.id)
 
 
-def _note(row: Row | None) -> str:
+def _note(row: FinalMark | None) -> str:
     if not row:
         return "not in this folder"
     if row.enrolment and row.enrolment.excused:

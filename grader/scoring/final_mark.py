@@ -1,0 +1,191 @@
+"""One student's final mark for one lesson: the marks of its cells, less the late penalty, plus any points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.course.lessons import Item, Lesson
+from grader.lms.roster import Enrolment
+from grader.scoring.adjustments import points_applied
+from grader.scoring.hand_marks import Marks
+from grader.scoring.lateness import Lateness, Timing
+from grader.values import Adjustment, Deadline, Entry, Judged, Mark, Standing, Submission
+
+_NO_MARK = Mark()
+
+
+@dataclass(frozen=True)
+class FinalMark:
+    """A submission's score, with all that it was made of and all that must be said about it. See `final_mark`."""
+
+    # What it was made of.
+    entry: Entry
+    lesson: Lesson | None  # None where not even the lesson could be told
+    judged: Judged | None  # None where no work was graded
+    marks: Marks
+    deadline: Deadline
+    adjustment: Adjustment
+    enrolment: Enrolment | None
+    items: Sequence[Item]  # the cells that carry marks
+    # The sum.
+    earned: float
+    lateness: Lateness
+    points: float  # what the instructor added, or took off down to 0
+    score: float | None  # None where no work was graded
+    max_score: float
+    waiting: Sequence[Item]  # the answers that have no mark yet, and so count as 0
+    # What must be said.
+    remarks: tuple[str, ...]  # on the work itself
+    doubts: tuple[str, ...]  # what only the instructor can settle; the student is not shown these
+    circumstances: tuple[str, ...]  # on this student's dates and adjustments
+    needs_look: bool
+
+    @property
+    def submission(self) -> Submission:
+        return self.entry.submission
+
+    @property
+    def feedback(self) -> str:
+        return self.entry.feedback
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """All that must be said, for the instructor."""
+        return (*self.remarks, *self.doubts, *self.circumstances)
+
+    @property
+    def standing(self) -> Standing:
+        """What the folder keeps of this mark, so that the next run can say what changed."""
+        marks = {item.id: self.mark(item.id) for item in self.items} if self.judged else {}
+        return Standing(
+            student=self.submission.student.id,
+            lesson=self.submission.lesson,
+            status=self.submission.status,
+            score=self.score,
+            upload=self.submission.upload,
+            items={cell: mark.score for cell, mark in marks.items()},
+            by_hand=[cell for cell, mark in marks.items() if mark.by_hand is not None or mark.extra],
+            penalty=self.lateness.penalty,
+            points=self.points,
+        )
+
+    def mark(self, grade_id: str) -> Mark:
+        return self.marks.get(grade_id, _NO_MARK)
+
+
+def final_mark(
+    entry: Entry,
+    *,
+    lesson: Lesson | None,
+    judged: Judged | None,
+    marks: Marks,
+    deadline: Deadline,
+    adjustment: Adjustment,
+    enrolment: Enrolment | None,
+) -> FinalMark:
+    """Add up one submission. Work that was not graded has no score, and neither lateness nor points give it one."""
+    submission = entry.submission
+    items = [*lesson.tests, *lesson.questions] if lesson else []
+    scores = {item.id: marks.get(item.id, _NO_MARK).score for item in items}
+    earned = sum(scores[item.id] or 0 for item in items)
+    max_score = sum(item.points for item in items)
+    timing = Timing(submission, deadline, adjustment, enrolment)
+
+    if judged:
+        lateness = timing.lateness(earned=earned, out_of=max_score)
+        points = _rounded(points_applied(adjustment, score=earned - lateness.penalty))
+        score = _rounded(earned - lateness.penalty + points)
+        waiting = [item for item in items if scores[item.id] is None]
+        remarks = (*submission.notes, *judged.notes)
+        doubts = [lateness.doubt] if lateness.doubt else []
+        doubts += _doubts_on_marks(marks, items)
+        doubts += _doubts_from_roster(submission, enrolment)
+    else:
+        lateness = Lateness(late=submission.label.late)
+        points = 0
+        score = None
+        waiting = []
+        remarks = submission.notes
+        doubts = _doubts_without_work(adjustment)
+
+    return FinalMark(
+        entry=entry,
+        lesson=lesson,
+        judged=judged,
+        marks=marks,
+        deadline=deadline,
+        adjustment=adjustment,
+        enrolment=enrolment,
+        items=items,
+        earned=earned,
+        lateness=lateness,
+        points=points,
+        score=score,
+        max_score=max_score,
+        waiting=waiting,
+        remarks=remarks,
+        doubts=tuple(doubts),
+        circumstances=_circumstances(timing, lateness, points),
+        needs_look=submission.needs_look or bool(doubts) or bool(judged and judged.needs_look),
+    )
+
+
+def _rounded(marks: float) -> float:
+    return round(marks, 2) + 0  # adding 0 turns -0.0 into 0.0
+
+
+def _circumstances(timing: Timing, lateness: Lateness, points: float) -> tuple[str, ...]:
+    """Why the final mark is not simply the sum of its cells, in words for the student."""
+    notes = []
+    due = timing.due()
+    if due and due != timing.deadline.due:
+        notes.append(f"The due date for this student is {due:%Y-%m-%d %H:%M}.")
+    if lateness.late:
+        how_late = f"{lateness.days} day(s) late" if lateness.days else "late"
+        cost = f"which costs {lateness.penalty:g} marks" if lateness.penalty else "at no cost"
+        notes.append(f"Handed in {how_late}, {cost}.")
+    if points:
+        notes.append(f"The total was adjusted by {points:+g}.")
+    if timing.adjustment.reason:
+        notes.append(f"Reason: {timing.adjustment.reason}")
+    return tuple(notes)
+
+
+def _doubts_on_marks(marks: Marks, items: Sequence[Item]) -> list[str]:
+    """A doubt for each mark by hand that is outdated, disputed, on a cell that is gone, or out of range."""
+    out_of = {item.id: item.points for item in items}
+    doubts = []
+    for cell, mark in marks.items():
+        if mark.by_hand is None:
+            continue
+        the_mark = f"The mark of {mark.by_hand:g} for {cell}"
+        if mark.outdated and cell in out_of:
+            changed = f"The work on {cell} has changed since it was marked by hand."
+            doubts.append(f"{changed} That mark, {mark.by_hand:g}, still counts.")
+        elif mark.disputed:
+            doubts.append(f"{the_mark} counts, and {mark.disputed}.")
+        elif cell not in out_of:
+            doubts.append(f"{the_mark} is kept, and does not count: that cell is gone.")
+        elif not 0 <= mark.by_hand <= out_of[cell]:
+            doubts.append(f"{the_mark} counts, though that is out of {out_of[cell]:g}.")
+    return doubts
+
+
+def _doubts_from_roster(submission: Submission, enrolment: Enrolment | None) -> list[str]:
+    """The roster's own doubts, and one for a file whose participant number is not the worksheet's."""
+    if not enrolment:
+        return []
+    doubts = list(enrolment.doubts)
+    label = submission.label
+    is_numbered = enrolment.renumbered and label.system == "moodle"
+    if is_numbered and label.id != submission.student.id and not submission.group:
+        doubts.append(
+            f"The file is participant {label.id}'s, and the worksheet has this name as {submission.student.id}. "
+            "Is one of the two from another assignment?"
+        )
+    return doubts
+
+
+def _doubts_without_work(adjustment: Adjustment) -> list[str]:
+    if adjustment.points:
+        return [f"The adjustment of {adjustment.points:+g} was not applied, because no work was graded."]
+    return []
