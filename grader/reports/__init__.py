@@ -5,12 +5,12 @@ from pathlib import Path
 
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
-from grader.reports.changes import changes
 from grader.reports.class_report import class_report
 from grader.reports.pages import feedback_page
 from grader.reports.returning import FEEDBACK_ZIP, lms_files
 from grader.reports.summary import listed, summary
 from grader.reports.tables import grades_csv, results_json
+from grader.scoring.changes import changes
 from grader.scoring.final_mark import FinalMark
 from grader.values import Standing
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grader.reports.changes import Change
+from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
 
 _PRINTED_ROWS = 40

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from grader.lms.sheets import Value, csv_text
-from grader.reports.changes import Change
+from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for an older encoding
