@@ -26,10 +26,11 @@ from grader.marking.pool import mark_all, warm_for
 from grader.marking.stored_keys import StoredKeys
 from grader.reports import reports
 from grader.reports.marking_sheets import marking_sheets
-from grader.reports.term import require_new_or_ours, term_csv
+from grader.reports.term import require_new_or_ours, term_csv, term_summary
 from grader.scoring.adjustments import adjustments_for
 from grader.scoring.final_mark import FinalMark, final_mark
 from grader.scoring.hand_marks import marks_that_count, uncounted
+from grader.scoring.term import add_up
 from grader.store import settings
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger, with_slugs
@@ -124,9 +125,9 @@ def total(folders: Sequence[GradedFolder], out: Path) -> str:
                     columns.setdefault(column, []).append(row)
                 elif row.judged:
                     strays.append(row)
-    text, said = term_csv(columns, strays)
-    write_file(out, text)
-    return f"{said}\nTotals: {out}"
+    term = add_up(columns, strays)
+    write_file(out, term_csv(term))
+    return term_summary(term, out)
 
 
 def grade_alone(

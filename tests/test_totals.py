@@ -5,11 +5,12 @@ from made_up import QUESTION, enrolled, entry, final
 
 from grader.errors import UsageError
 from grader.reports.term import term_csv
+from grader.scoring.term import add_up
 from grader.values import Mark
 
 
 def lines(columns, strays=()):
-    return term_csv(columns, strays)[0].splitlines()[1:]
+    return term_csv(add_up(columns, strays)).splitlines()[1:]
 
 
 def second(student="ann", **more):
