@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from coursekit.engine.files import checksum, write_file
 from grader import intake
 from grader.course import Course
-from grader.course.lessons import Lesson
 from grader.errors import UsageError
 from grader.intake.adjustments import read_adjustments
 from grader.intake.assignment import main_lessons, meant_by
@@ -24,19 +23,22 @@ from grader.marking.launchers import Launcher, open_launcher
 from grader.marking.marker import Marker
 from grader.marking.pool import mark_all, warm_for
 from grader.marking.stored_keys import StoredKeys
-from grader.reports import reports
+from grader.reports import render
 from grader.reports.marking_sheets import marking_sheets
+from grader.reports.summary import summary
 from grader.reports.term import require_new_or_ours, term_csv, term_summary
-from grader.scoring.adjustments import adjustments_for
-from grader.scoring.final_mark import FinalMark, final_mark
-from grader.scoring.hand_marks import marks_that_count, uncounted
+from grader.scoring.final_mark import FinalMark
+from grader.scoring.lesson_marks import LessonMarks, with_verdicts
+from grader.scoring.scores import Scores, score_class
 from grader.scoring.term import add_up
+from grader.scoring.ties import best_attempt
 from grader.store import settings
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger, with_slugs
 from grader.store.sheet_marks import apply_sheets, put_sheets, read_marking_sheet
 from grader.store.staging import Staging
-from grader.values import Adjustment, Assignment, Deadline, Entry, Judged, Limits, Options, Program, Student, Submission
+from grader.store.verdicts import Verdicts
+from grader.values import Adjustment, Assignment, Entry, Judged, Limits, Options, Program, Student, Submission
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book
@@ -66,16 +68,23 @@ def grade(found: Course, folder: GradedFolder, options: Options) -> str:
             ledger = replace(ledger, assignment=assignment, notes=notes, slugs=slugs)
 
             from grader.store.gradebook import open_gradebook  # slow to import, so it too waits with the helper
-            from grader.store.recording import record
+            from grader.store.recording import read_marks, record_work, stage_config
 
-            entries = _mark(course, folder, ledger, chosen, launcher, options.jobs)
+            verdicts = folder.open_verdicts()
+            entries = _mark(course, folder, ledger, chosen, launcher, options.jobs, verdicts)
         with open_gradebook(folder.path) as book:
             staging = Staging(folder.path)
             if options.roster and assignment.roster:
                 staging.write(assignment.roster, options.roster.read_bytes())
-            ledger = record(course, folder, ledger, entries, book, staging)
-            rows = _rows(folder, ledger, directory, book, course.lessons.get)
-            return _commit(folder, ledger, rows, directory.roster, book, staging)
+            names = sorted({entry.submission.lesson for entry in entries} & course.lessons.keys())
+            lessons = read_marks(folder, ledger, book, [course.lessons[name] for name in names])
+            judged = verdicts.of(entries)
+            for name in names:
+                lessons[name] = with_verdicts(lessons[name], entries, earlier=ledger.entries, verdicts=judged)
+            scores = _score(entries, lessons, judged, ledger, directory)
+            stage_config(course, staging)
+            ledger = record_work(folder, ledger, entries, [lessons[name] for name in names], book, staging)
+            return _commit(folder, ledger, scores, directory.roster, book, staging)
 
 
 def export(folder: GradedFolder, marks: Sequence[Path] = ()) -> str:
@@ -86,15 +95,15 @@ def export(folder: GradedFolder, marks: Sequence[Path] = ()) -> str:
         directory, filled_in = _directory(folder, ledger), list(map(read_marking_sheet, marks))
         with open_gradebook(folder.path) as book:
             ledger, problems = apply_sheets(filled_in, folder, ledger, book)
-            rows = _rows(folder, ledger, directory, book)
-            return _commit(folder, ledger, rows, directory.roster, book, Staging(folder.path), problems)
+            scores = _rescore(folder, ledger, directory, book)
+            return _commit(folder, ledger, scores, directory.roster, book, Staging(folder.path), problems)
 
 
 def sheets(folder: GradedFolder, markers: int) -> str:
     from grader.store.gradebook import open_gradebook
 
     with folder.opened() as ledger, open_gradebook(folder.path) as book:
-        files, count = marking_sheets(_rows(folder, ledger, _directory(folder, ledger), book), markers)
+        files, count = marking_sheets(_rescore(folder, ledger, _directory(folder, ledger), book).final_marks, markers)
         if not files:
             return "No written answer waits for a mark."
         kept = [f"An earlier sheet had marks typed into it, and is now {path}" for path in put_sheets(folder, files)]
@@ -119,7 +128,7 @@ def total(folders: Sequence[GradedFolder], out: Path) -> str:
                 raise UsageError(
                     f"The lesson of {folder.path} cannot be told. Run `cbow grade --out {folder.path} --lesson N`."
                 )
-            for row in _rows(folder, ledger, _directory(folder, ledger), book):
+            for row in _rescore(folder, ledger, _directory(folder, ledger), book).final_marks:
                 column = f"{name if names.count(name) == 1 else folder.path}/{row.submission.lesson}"
                 if row.submission.lesson in ledger.assignment.lessons:
                     columns.setdefault(column, []).append(row)
@@ -180,10 +189,16 @@ def _assignment(
 
 
 def _mark(
-    course: Course, folder: GradedFolder, ledger: Ledger, chosen: Sequence[Contenders], launcher: Launcher, jobs: int
+    course: Course,
+    folder: GradedFolder,
+    ledger: Ledger,
+    chosen: Sequence[Contenders],
+    launcher: Launcher,
+    jobs: int,
+    verdicts: Verdicts,
 ) -> list[Entry]:
     """Judge the code that the folder has not seen. Where nothing tells which file counts, the better one does."""
-    graded, verdicts = [one for contenders in chosen for one in contenders if one.status == "graded"], folder.verdicts
+    graded = [one for contenders in chosen for one in contenders if one.status == "graded"]
     markers = {
         name: Marker(
             lesson := course.lesson(name), StoredKeys(course, lesson, folder.path / "keys"), ledger.assignment.limits
@@ -196,65 +211,56 @@ def _mark(
     for marker in markers.values():
         marker.stored.save()
 
-    def worth(one: Submission) -> tuple[float, str]:
-        return sum(result.score for result in verdicts[fingerprints[id(one)]].results.values()), one.upload
+    def entry(attempt: Submission) -> Entry:
+        return Entry(
+            replace(attempt, program=Program()), ledger.slugs[attempt.student.id], fingerprints.get(id(attempt))
+        )
 
-    best = (max(contenders, key=worth) if len(contenders) > 1 else contenders[0] for contenders in chosen)
-    return [
-        Entry(replace(one, program=Program()), ledger.slugs[one.student.id], fingerprints.get(id(one))) for one in best
-    ]
+    tied = [[entry(attempt) for attempt in contenders] for contenders in chosen]
+    return [best_attempt(attempts, verdicts.of(attempts)) for attempts in tied]
 
 
-def _rows(
-    folder: GradedFolder,
+def _score(
+    entries: Sequence[Entry],
+    lessons: Mapping[str, LessonMarks],
+    verdicts: Mapping[str, Judged],
     ledger: Ledger,
     directory: Directory,
-    book: "Book",
-    current: Callable[[str], Lesson | None] = lambda name: None,
-) -> list[FinalMark]:
-    """Reading the marks writes nothing. `current` gives a lesson that is about to replace the folder's copy."""
-    assignment, rows = ledger.assignment, []
-    for name in {entry.submission.lesson for entry in ledger.entries}:
-        lesson = (current(name) or folder.lesson(name)) if book.knows(name) else None
-        marks = marks_that_count(book.marks(name), ledger.recorded.get(name, {})) if lesson else {}
-        deadline, adjustments = (
-            assignment.deadlines.get(name, Deadline()),
-            adjustments_for(name, assignment, directory.find),
-        )
-        for entry in (one for one in ledger.entries if one.submission.lesson == name):
-            student = entry.submission.student.id
-            judged = folder.verdicts[entry.fingerprint] if entry.fingerprint and lesson else None
-            adjustment = adjustments.get(student, Adjustment(student))
-            rows.append(
-                final_mark(
-                    entry,
-                    lesson=lesson,
-                    judged=judged,
-                    marks=marks.get(entry.slug, {}),
-                    deadline=deadline,
-                    adjustment=adjustment,
-                    enrolment=directory.roster.by_id.get(student),
-                )
-            )
-    return sorted(rows, key=lambda row: row.entry.place)
+) -> Scores:
+    return score_class(
+        entries,
+        lessons=lessons,
+        verdicts=verdicts,
+        assignment=ledger.assignment,
+        roster=directory.roster,
+        student_id=directory.find,
+        last_run=ledger.standings,
+    )
+
+
+def _rescore(folder: GradedFolder, ledger: Ledger, directory: Directory, book: "Book") -> Scores:
+    from grader.store.recording import read_marks
+
+    verdicts = folder.open_verdicts().of(ledger.entries)
+    return _score(ledger.entries, read_marks(folder, ledger, book), verdicts, ledger, directory)
 
 
 def _commit(
     folder: GradedFolder,
     ledger: Ledger,
-    rows: Sequence[FinalMark],
+    scores: Scores,
     roster: Roster,
     book: "Book",
     staging: Staging,
     problems: Sequence[str] = (),
 ) -> str:
-    notes = [*ledger.notes, *problems]
-    book.name_students(ledger.entries)
-    for name in filter(book.knows, ledger.recorded):
-        notes += uncounted(name, book.marks(name), ledger.recorded[name], ledger.entries)
-        own = (row for row in rows if row.submission.lesson == name)
-        book.set_penalties(name, {row.entry.slug: row.lateness.penalty - row.points for row in own})
-    files, summary = reports(folder.path, rows, ledger.standings, notes, roster, ledger.assignment.summed)
-    folder.stage(replace(ledger, standings=tuple(row.standing for row in rows)), files, staging)
+    from grader.store.recording import record_final_marks
+
+    ledger = record_final_marks(ledger, scores.final_marks, book)
+    summed = ledger.assignment.summed
+    reports = render(scores, [*ledger.notes, *problems], roster, summed)
+    folder.stage(ledger, reports.files, staging)
     staging.commit(book.commit)
-    return summary
+    return summary(
+        scores.final_marks, reports.notes, scores.changes, folder.path, reports.for_lms, summed, roster.heading
+    )

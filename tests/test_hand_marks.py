@@ -1,9 +1,12 @@
 """Which marks by hand count, and for whom."""
 
-from made_up import entry
+from made_up import EXERCISE, QUESTION, entry
+from support import FORWARD
 
 from grader.scoring.hand_marks import Given, Recorded, marks_that_count, recorded_anew, uncounted
-from grader.values import Judged, Mark
+from grader.scoring.lesson_marks import LessonMarks, with_verdicts
+from grader.scoring.ties import best_attempt
+from grader.values import Judged, Mark, Result
 
 NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)
 SHARED = Recorded("the group's file", cells={})
@@ -66,3 +69,42 @@ def test_marks_on_work_that_counts_for_nobody_are_noted():
     assert list(uncounted("02_forward", book, recorded, [entry("bob", upload="other")])) == [
         "The marks by hand for ann in 02_forward are kept, but that work no longer counts."
     ]
+
+
+def judged(score):
+    result = Result(score, attempted=True, mistakes=(), message="", criteria=(), sections=(), behaviour="")
+    return Judged(code=(), results={EXERCISE: result}, notes=(), needs_look=False)
+
+
+def after_a_run(stored, work, score, earlier=()):
+    return with_verdicts(stored, [work], earlier=earlier, verdicts={work.fingerprint: judged(score)})
+
+
+def marked_by_hand(work):
+    """The lesson after a run on `work`, whose written answer has then been given 2."""
+    first = after_a_run(LessonMarks(FORWARD, marks={}, recorded={}), work, 8.0)
+    assert first.marks[work.slug][QUESTION] == Mark(flagged=True)
+    marks = {**first.marks[work.slug], QUESTION: Mark(by_hand=2, comment="Good.")}
+    return LessonMarks(FORWARD, {work.slug: marks}, first.recorded)
+
+
+def test_new_work_gets_new_verdicts_and_flags_a_mark_by_hand_that_it_keeps():
+    first = entry(written={QUESTION: "Order."})
+    stored = marked_by_hand(first)
+    assert after_a_run(stored, first, 8.0, earlier=[first]).new_work == []
+    marks = after_a_run(stored, entry(upload="second"), 5.0, earlier=[first]).marks["ann"]
+    assert marks[EXERCISE] == Mark(automatic=5)
+    assert marks[QUESTION] == Mark(automatic=0, by_hand=2, comment="Good.", flagged=True)
+
+
+def test_a_student_with_a_new_id_adopts_the_marks_on_their_file():
+    first = entry("7", written={QUESTION: "Order."})
+    renamed = after_a_run(marked_by_hand(first), entry("s3", written={QUESTION: "Order."}), 8.0, earlier=[first])
+    assert renamed.adopted == {("s3", QUESTION): Mark(by_hand=2, comment="Good.")}
+    assert renamed.marks["s3"][QUESTION].score == 2
+
+
+def test_of_tied_attempts_the_best_counts_in_any_order():
+    tied = [entry(upload=name) for name in "abc"]
+    verdicts = {"code of a": judged(8.0), "code of b": judged(8.0), "code of c": judged(3.0)}
+    assert [best_attempt(order, verdicts).submission.upload for order in (tied, tied[::-1])] == ["b", "b"]

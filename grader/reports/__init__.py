@@ -1,48 +1,53 @@
-"""Everything that a person reads after a run. Nothing here writes: the pipeline commits these files with the marks."""
+"""Everything that a person reads after a run. It only renders: the pipeline commits these files with the marks."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.reports.class_report import class_report
 from grader.reports.pages import feedback_page
 from grader.reports.returning import FEEDBACK_ZIP, lms_files
-from grader.reports.summary import listed, summary
+from grader.reports.summary import listed
 from grader.reports.tables import grades_csv, results_json
-from grader.scoring.changes import changes
 from grader.scoring.final_mark import FinalMark
-from grader.values import Standing
+from grader.scoring.scores import Scores
 
 
-def reports(
-    folder: Path,
-    rows: Sequence[FinalMark],
-    last: Sequence[Standing],
-    notes: Sequence[str],
-    roster: Roster,
-    summed: Sequence[str],
-) -> tuple[dict[str, str | bytes | None], str]:
-    """The files by name, with None for one that must go, and the summary for the terminal.
+@dataclass(frozen=True)
+class Reports:
+    """The files that a run leaves for people to read."""
 
-    `summed` are the lessons that the LMS's column stands for.
-    """
-    pages = {row.feedback: feedback_page(row) for row in rows}
-    returned, left_out = lms_files([row for row in rows if row.submission.lesson in summed], pages, roster)
-    notes, changed = [*notes, *_remarkable(rows), *left_out], changes(last, rows)
+    files: Mapping[str, str | bytes | None]  # by name, with None for one that must go
+    for_lms: Sequence[str]  # the names of those that go back into the LMS
+    notes: Sequence[str]  # all that they say of the class as a whole
+
+
+def render(scores: Scores, earlier_notes: Sequence[str], roster: Roster, summed: Sequence[str]) -> Reports:
+    """Render every page and table. `summed` are the lessons that the LMS's column stands for."""
+    final_marks = scores.final_marks
+    pages = {final.feedback: feedback_page(final) for final in final_marks}
+    in_column = [final for final in final_marks if final.submission.lesson in summed]
+    for_lms, lms_notes = lms_files(in_column, pages, roster)
+    notes = [*earlier_notes, *scores.notes, *_remarkable(final_marks), *lms_notes]
+
+    any_for_lms = [FEEDBACK_ZIP, *(f"{system}.csv" for system in SYSTEMS)]
     files: dict[str, str | bytes | None] = {
         **pages,
-        **dict.fromkeys([FEEDBACK_ZIP, *(f"{name}.csv" for name in SYSTEMS)]),
+        **dict.fromkeys(any_for_lms),  # an earlier run's must go, unless this run has its own
+        **for_lms,
+        "report.html": class_report(final_marks, notes, scores.changes),
+        "grades.csv": grades_csv(final_marks),
+        "results.json": results_json(final_marks, notes, scores.changes),
     }
-    files |= {**returned, "report.html": class_report(rows, notes, changed)}
-    files |= {"grades.csv": grades_csv(rows), "results.json": results_json(rows, notes, changed)}
-    return files, summary(rows, notes, changed, folder, [*returned], summed, roster.heading)
+    return Reports(files, for_lms=list(for_lms), notes=notes)
 
 
-def _remarkable(rows: Sequence[FinalMark]) -> list[str]:
-    """What may well be meant, and so is told without a flag."""
-    untimed = [row.submission.student.id for row in rows if row.lateness.untimed]
-    above = [row.submission.student.id for row in rows if (row.score or 0) > row.max_score]
-    return listed("No late penalty could be applied to work that came without a time", untimed) + listed(
-        "Above the maximum", above
-    )
+def _remarkable(final_marks: Sequence[FinalMark]) -> list[str]:
+    """Notes on what may well be meant, and so is told without a flag."""
+    untimed = [final.submission.student.id for final in final_marks if final.lateness.untimed]
+    above = [final.submission.student.id for final in final_marks if (final.score or 0) > final.max_score]
+    return [
+        *listed("No late penalty could be applied to work that came without a time", untimed),
+        *listed("Above the maximum", above),
+    ]

@@ -106,7 +106,7 @@ def left_behind(stored: ClassMarks, recorded: Mapping[str, Recorded], present: C
         return []
 
     heirs: dict[str, str] = {}  # by upload
-    marked = set()
+    marked: set[tuple[str, str]] = set()  # each an upload and a cell
     for slug in sorted(present):
         upload = recorded[slug].upload
         heirs.setdefault(upload, slug)

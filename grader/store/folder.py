@@ -32,8 +32,7 @@ _JSON.register_structure_hook(str, lambda text, _: sys.intern(text))  # a class 
 class GradedFolder:
     path: Path
 
-    @property
-    def verdicts(self) -> Verdicts:
+    def open_verdicts(self) -> Verdicts:
         return Verdicts(self.path / "judged")
 
     def lesson(self, name: str) -> Lesson:
@@ -146,7 +145,7 @@ class GradedFolder:
                 return _JSON.structure(saved, Ledger)
             if version != 1:
                 raise UsageError(f"{self.path} is in format {version}, which needs a newer cbow.")
-            ledger, uploads = from_format_1(saved, self.path, self.verdicts)
+            ledger, uploads = from_format_1(saved, self.path, self.open_verdicts())
             return replace(ledger, downloads=tuple(self._keep(uploads)))
         except (ValueError, LookupError, TypeError, AttributeError, cattrs.BaseValidationError):
             raise UsageError(f"{path} is damaged, or is not ours. Give a new folder.") from None

@@ -2,9 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from datetime import timezone
 from pathlib import Path
 from typing import Any
@@ -18,19 +17,11 @@ from sqlalchemy.orm import scoped_session, sessionmaker
 
 from coursekit.engine.files import replacing
 from grader.course.lessons import Lesson, grading
+from grader.scoring.lesson_marks import NewWork
 from grader.store.staging import gradebook_error
 from grader.values import Entry, Mark
 
 COURSE_ID = "cbow"
-
-
-@dataclass(frozen=True)
-class Update:
-    """What to record for one submission."""
-
-    entry: Entry
-    scores: Mapping[str, float | None]  # by grade id; None waits for a person
-    changed: set[str]  # the cells whose answer or verdict is new
 
 
 @contextmanager
@@ -72,21 +63,7 @@ class Book:
         kernel = json.dumps(lesson.source["metadata"].get("kernelspec", {}))
         notebook = book.update_or_create_notebook(name, name, kernelspec=kernel)
         released = {grading(cell).get("grade_id"): cell for cell in lesson.release["cells"]}
-        by_hand = {
-            cell
-            for own in self.marks(name).values()
-            for cell, mark in own.items()
-            if mark.by_hand is not None or mark.comment or mark.extra
-        }
-        for cell in (*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells):
-            if cell.name not in {*released, *by_hand}:
-                for table in (api.Grade.__table__, api.Comment.__table__):
-                    self._db.execute(table.delete().where(table.c.cell_id == cell.id))
-                self._db.delete(cell)
-        for cell in notebook.source_cells:
-            if cell.name not in released:
-                self._db.delete(cell)
-        self._db.commit()
+        self._drop_old_cells(notebook, released)
 
         for cell in lesson.source["cells"]:
             if not (grade_id := (meta := grading(cell)).get("grade_id")):
@@ -103,7 +80,7 @@ class Book:
             state = {"locked": is_locked(stored), "source": source, "checksum": compute_checksum(stored)}
             book.update_or_create_source_cell(*place, cell_type=kind, **state)
 
-    def record(self, lesson: str, updates: Iterable[Update]) -> None:
+    def record(self, lesson: str, updates: Iterable[NewWork]) -> None:
         """Write automatic scores. Marks and comments entered by hand stay as they are."""
         assignment_id, notebook_id, cells = self._lesson(lesson)
         students = set(self._db.scalars(select(api.Student.id)))
@@ -120,13 +97,10 @@ class Book:
             parent = batch.put(api.SubmittedAssignment, old_assignment, **whose, timestamp=time)
             own = old_notebook or batch.put(api.SubmittedNotebook, None, assignment_id=parent, notebook_id=notebook_id)
             for cell_id, (grade_id, kind) in cells.items():
-                score = update.scores.get(grade_id)
-                if kind != "SolutionCell" and grade_id in update.scores:
+                if kind != "SolutionCell" and grade_id in update.marks:
+                    mark = update.marks[grade_id]
                     old = grades.get((own, cell_id))
-                    waits = score is None
-                    if old is not None and old.manual_score is not None:
-                        waits = grade_id in update.changed or old.needs_manual_grade
-                    values: dict[str, Any] = {"auto_score": score, "needs_manual_grade": waits}
+                    values: dict[str, Any] = {"auto_score": mark.automatic, "needs_manual_grade": mark.flagged}
                     batch.put(api.Grade, old and old.id, notebook_id=own, cell_id=cell_id, **values)
                 if kind != "GradeCell" and (own, cell_id) not in comments:
                     batch.put(api.Comment, None, notebook_id=own, cell_id=cell_id)
@@ -175,6 +149,24 @@ class Book:
         for student, (_, own) in self._handed_in(self._lesson(lesson)[1]).items():
             batch.put(api.SubmittedNotebook, own, late_submission_penalty=penalties.get(student, 0))
         batch.write(self._db)
+
+    def _drop_old_cells(self, notebook: api.Notebook, released: Collection[str]) -> None:
+        """Forget the cells that a lesson no longer has, unless somebody has marked them by hand."""
+        by_hand = {
+            cell
+            for own in self.marks(notebook.name).values()
+            for cell, mark in own.items()
+            if mark.by_hand is not None or mark.comment or mark.extra
+        }
+        for cell in (*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells):
+            if cell.name not in {*released, *by_hand}:
+                for table in (api.Grade.__table__, api.Comment.__table__):
+                    self._db.execute(table.delete().where(table.c.cell_id == cell.id))
+                self._db.delete(cell)
+        for cell in notebook.source_cells:
+            if cell.name not in released:
+                self._db.delete(cell)
+        self._db.commit()
 
     def _lesson(self, lesson: str) -> tuple[str, str, dict[str, tuple[str, str]]]:
         """Its assignment's id, its notebook's id, and each cell's grade id and kind."""

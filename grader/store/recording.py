@@ -1,18 +1,19 @@
-"""Put judged submissions into the graded folder, in the form that nbgrader and Formgrader expect."""
+"""Read a folder's marks for scoring, and store what comes of it in the form that nbgrader and Formgrader expect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timezone
 
 from grader.course import Course
 from grader.course.lessons import Lesson
-from grader.scoring.hand_marks import Recorded, left_behind, recorded_anew
+from grader.scoring.final_mark import FinalMark
+from grader.scoring.lesson_marks import LessonMarks, NewWork
 from grader.store.folder import GradedFolder
-from grader.store.gradebook import Book, Update
+from grader.store.gradebook import Book
 from grader.store.ledger import Ledger
 from grader.store.marking_copy import marking_copy
 from grader.store.staging import Staging
-from grader.values import Entry, Judged, Mark
+from grader.values import Entry
 
 _CONFIG = """# Written by `cbow grade`, so that nbgrader's own commands work in this folder.
 import os
@@ -24,63 +25,89 @@ configure(get_config(), __file__)
 """
 
 
-def record(
-    course: Course, folder: GradedFolder, ledger: Ledger, entries: Sequence[Entry], book: Book, staging: Staging
-) -> Ledger:
-    """Returns the ledger with these entries in place of its own."""
-    staging.write("nbgrader_config.py", _CONFIG.format(course=str(course.root)))
-    earlier, recorded = {entry.place: entry for entry in ledger.entries}, dict(ledger.recorded)
-    for name in sorted({entry.submission.lesson for entry in entries} & course.lessons.keys()):
-        lesson, copy = course.lessons[name], folder.lesson(name)
-        pairs = [(lesson.release_path, copy.release_path), (lesson.source_path, copy.source_path)]
-        if not book.knows(name) or not all(
-            to.exists() and to.read_bytes() == origin.read_bytes() for origin, to in pairs
-        ):
-            book.describe(lesson)
-            for origin, to in pairs:
-                staging.write(to.relative_to(folder.path).as_posix(), origin.read_bytes())
+def read_marks(
+    folder: GradedFolder, ledger: Ledger, book: Book, being_graded: Sequence[Lesson] = ()
+) -> dict[str, LessonMarks]:
+    """The marks of each lesson in the gradebook. Those `being_graded` are added, or replace the folder's copies."""
+    current = {lesson.name: lesson for lesson in being_graded}
+    handed_in = sorted({entry.submission.lesson for entry in ledger.entries})
+    lessons = {}
+    for name in dict.fromkeys([*ledger.recorded, *current, *handed_in]):
+        is_known = book.knows(name)
+        if is_known or name in current:
+            lesson = current.get(name) or folder.lesson(name)
+            marks = book.marks(name) if is_known else {}
+            lessons[name] = LessonMarks(lesson, marks, ledger.recorded.get(name, {}))
+    return lessons
 
-        marks, own, updates = book.marks(name), dict(recorded.get(name, {})), []
-        for entry in (one for one in entries if one.submission.lesson == name and one.fingerprint):
-            judged, kept = folder.verdicts[entry.fingerprint or ""], marks.get(entry.slug, {})
-            rescored = any(kept.get(test, Mark()).automatic != one.score for test, one in judged.results.items())
-            if rescored or not kept or entry != earlier.get(entry.place):
-                own[entry.slug], changed = recorded_anew(own.get(entry.slug), entry, judged, kept)
-                _stage_copies(lesson, entry, judged, staging)
-                updates.append(Update(entry, _scores(lesson, entry, judged), changed))
-        book.record(name, updates)
-        present = [one.slug for one in entries if one.submission.lesson == name and one.fingerprint]
-        recorded[name] = _adopt_marks(name, own, present, book)
-    for gone in {entry.feedback for entry in ledger.entries} - {entry.feedback for entry in entries}:
-        staging.remove(gone)
+
+def record_work(
+    folder: GradedFolder,
+    ledger: Ledger,
+    entries: Sequence[Entry],
+    lessons: Sequence[LessonMarks],
+    book: Book,
+    staging: Staging,
+) -> Ledger:
+    """Store what is new in these lessons. Returns the ledger with these entries in place of its own."""
+    recorded = dict(ledger.recorded)
+    for scored in lessons:
+        lesson = scored.lesson
+        _store_lesson(lesson, folder, book, staging)
+        for work in scored.new_work:
+            _stage_copies(lesson, work, staging)
+        book.record(lesson.name, scored.new_work)
+        if scored.adopted:
+            book.mark_by_hand(lesson.name, scored.adopted)
+        recorded[lesson.name] = scored.recorded
+
+    old_pages = {entry.feedback for entry in ledger.entries}
+    new_pages = {entry.feedback for entry in entries}
+    for page in old_pages - new_pages:
+        staging.remove(page)
     return replace(ledger, entries=tuple(entries), recorded=recorded)
 
 
-def _adopt_marks(
-    lesson: str, recorded: Mapping[str, Recorded], present: Sequence[str], book: Book
-) -> dict[str, Recorded]:
-    """A student whose id has changed makes the marks by hand their own, so that they outlast the next attempt."""
-    own, adopted = dict(recorded), {}
-    if recorded.keys() - {*present}:
-        for left in left_behind(book.marks(lesson), recorded, present):
-            adopted[left.new_slug, left.cell] = left.mark
-            if given := recorded[left.old_slug].given.get(left.cell):
-                own[left.new_slug] = replace(own[left.new_slug], given={**own[left.new_slug].given, left.cell: given})
-        book.mark_by_hand(lesson, adopted)
-    return own
+def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: Book) -> Ledger:
+    """Make Formgrader's names and totals agree with ours. Returns the ledger with the marks' standings."""
+    book.name_students(ledger.entries)
+    for name in filter(book.knows, ledger.recorded):
+        deductions = {
+            final.entry.slug: final.lateness.penalty - final.points
+            for final in final_marks
+            if final.submission.lesson == name
+        }
+        book.set_penalties(name, deductions)
+    return replace(ledger, standings=tuple(final.standing for final in final_marks))
 
 
-def _stage_copies(lesson: Lesson, entry: Entry, judged: Judged, staging: Staging) -> None:
+def stage_config(course: Course, staging: Staging) -> None:
+    """Stage the file that leads nbgrader's own commands to the course."""
+    staging.write("nbgrader_config.py", _CONFIG.format(course=str(course.root)))
+
+
+def _store_lesson(lesson: Lesson, folder: GradedFolder, book: Book, staging: Staging) -> None:
+    """Bring the folder's copy of a lesson, and its cells in the gradebook, up to date."""
+    copy = folder.lesson(lesson.name)
+    contents = {
+        copy.release_path: lesson.release_path.read_bytes(),
+        copy.source_path: lesson.source_path.read_bytes(),
+    }
+    is_up_to_date = all(path.exists() and path.read_bytes() == content for path, content in contents.items())
+    if is_up_to_date and book.knows(lesson.name):
+        return
+    book.describe(lesson)
+    for path, content in contents.items():
+        staging.write(path.relative_to(folder.path).as_posix(), content)
+
+
+def _stage_copies(lesson: Lesson, work: NewWork, staging: Staging) -> None:
+    """Stage the two notebooks that nbgrader keeps of a submission. Formgrader shows the autograded one."""
+    submission = work.entry.submission
+    time = submission.label.time
     for part in ("submitted", "autograded"):
-        home = f"{part}/{entry.slug}/{lesson.name}"
-        staging.write(
-            f"{home}/{lesson.name}.ipynb", marking_copy(lesson, entry.submission, judged, part == "autograded")
-        )
-        if time := entry.submission.label.time:
+        home = f"{part}/{work.entry.slug}/{lesson.name}"
+        notebook = marking_copy(lesson, submission, work.judged, for_marker=part == "autograded")
+        staging.write(f"{home}/{lesson.name}.ipynb", notebook)
+        if time:
             staging.write(f"{home}/timestamp.txt", f"{time.astimezone(timezone.utc):%Y-%m-%d %H:%M:%S.%f} UTC")
-
-
-def _scores(lesson: Lesson, entry: Entry, judged: Judged) -> dict[str, float | None]:
-    unanswered = {*lesson.outline.questions} - entry.submission.written.keys()
-    scores: dict[str, float | None] = {item.id: 0 if item.id in unanswered else None for item in lesson.questions}
-    return scores | {name: result.score for name, result in judged.results.items()}

@@ -1,0 +1,60 @@
+"""The final marks of a whole class."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from grader.lms.roster import Roster
+from grader.scoring.adjustments import adjustments_for
+from grader.scoring.changes import Change, changes
+from grader.scoring.final_mark import FinalMark, final_mark
+from grader.scoring.hand_marks import marks_that_count, uncounted
+from grader.scoring.lesson_marks import LessonMarks
+from grader.values import Adjustment, Assignment, Deadline, Entry, Judged, Standing
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What scoring hands to the store and to the reports."""
+
+    final_marks: Sequence[FinalMark]  # by student, and then by lesson
+    changes: Sequence[Change]
+    notes: Sequence[str]  # on marks by hand that count for nobody
+
+
+def score_class(
+    entries: Sequence[Entry],
+    *,
+    lessons: Mapping[str, LessonMarks],
+    verdicts: Mapping[str, Judged],
+    assignment: Assignment,
+    roster: Roster,
+    student_id: Callable[[str], str],
+    last_run: Sequence[Standing],
+) -> Scores:
+    """Give each entry its final mark. One whose lesson is not among `lessons` counts as not graded.
+
+    `verdicts` are by fingerprint, and `student_id` tells whom the instructor meant by a name.
+    """
+    counting = {name: marks_that_count(held.marks, held.recorded) for name, held in lessons.items()}
+    lesson_names = {entry.submission.lesson for entry in entries}
+    adjustments = {name: adjustments_for(name, assignment, student_id) for name in lesson_names}
+
+    final_marks = []
+    for entry in sorted(entries, key=lambda entry: entry.place):
+        student, name = entry.place
+        held = lessons.get(name)
+        final = final_mark(
+            entry,
+            lesson=held.lesson if held else None,
+            judged=verdicts[entry.fingerprint] if held and entry.fingerprint else None,
+            marks=counting.get(name, {}).get(entry.slug, {}),
+            deadline=assignment.deadlines.get(name, Deadline()),
+            adjustment=adjustments[name].get(student, Adjustment(student)),
+            enrolment=roster.by_id.get(student),
+        )
+        final_marks.append(final)
+
+    notes = []
+    for name, held in lessons.items():
+        notes += uncounted(name, held.marks, held.recorded, entries)
+    return Scores(final_marks, changes(last_run, final_marks), notes)
