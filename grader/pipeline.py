@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coursekit.engine.files import checksum, write_file
+from coursekit.engine.files import write_file
 from grader import intake
 from grader.course import Course
 from grader.errors import UsageError
 from grader.intake.adjustments import read_adjustments
-from grader.intake.assignment import main_lessons, meant_by
+from grader.intake.assignment import choose_lessons
 from grader.intake.attempts import Contenders, submissions
 from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
@@ -176,16 +176,18 @@ def _assignment(
     adjustments: Sequence[Adjustment],
     enrolled: Roster,
 ) -> Assignment:
-    old, arrived = ledger.assignment, main_lessons(now.sent.values())
-    named = [course.lesson(name).name for name in options.lessons]
-    overall, together = main_lessons(everybody.sent.values()), [meant_by(own) for own in everybody.sent.values()]
-    new = settings.with_lessons(old, named, overall, arrived, bool(options.roster or options.column), together)
-    new = settings.with_column(new, enrolled.heading, named, arrived)
-    new = settings.with_flags(new, options, arrived, adjustments)
+    old = ledger.assignment
+    decision = choose_lessons(
+        old.choice,
+        named=[course.lesson(name).name for name in options.lessons],
+        everybody=everybody.sent.values(),
+        arrived=now.sent.values(),
+        heading=enrolled.heading,
+        new_roster=bool(options.roster or options.column),
+    )
+    new = settings.with_flags(replace(old, choice=decision.choice), options, decision.current, adjustments)
     settings.require_the_whole_class(old, new, ledger.entries, now.sent)
-    roster = f"rosters/{checksum(options.roster)[:12]}.csv" if options.roster else old.roster
-    own = str(course.root) if settings.is_own(course) else None
-    return replace(new, course=own, roster=roster, column=options.column or old.column)
+    return replace(new, course=str(course.root) if settings.is_own(course) else None)
 
 
 def _mark(

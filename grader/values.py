@@ -230,20 +230,39 @@ class Options:
 
 
 @dataclass(frozen=True)
+class LessonChoice:
+    """Which lessons were set. Only `grader.intake.assignment` decides that, and its docstring has the rule."""
+
+    # The answer.
+    expected: tuple[str, ...] = ()  # of everybody
+    summed: tuple[str, ...] = ()  # those that the LMS's column stands for; none, if that cannot be told
+    # How firm it is, for the next run.
+    named: bool = False  # by --lesson, so that no download changes it
+    settled: tuple[str, ...] = ()  # each was what most of a download held, and from more than one student
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the lessons that went into each, by heading
+
+
+@dataclass(frozen=True)
 class Assignment:
-    """The settings. Each stays until it is given again."""
+    """A graded folder's settings. Each stays until it is given again."""
 
     course: str | None = None  # the folder of an instructor's own course
-    named_lessons: tuple[str, ...] = ()  # by --lesson
-    taught: tuple[str, ...] = ()  # each was what most of some download held
-    lessons: tuple[str, ...] = ()  # so these are expected of everybody
-    summed: tuple[str, ...] = ()  # and the LMS's column stands for these; none, if that cannot be told
+    choice: LessonChoice = LessonChoice()
     roster: str | None = None  # the name of our copy
     column: str | None = None
     deadlines: Mapping[str, Deadline] = field(default_factory=dict)  # by lesson
     limits: Limits = Limits()
     adjustments: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)  # by the name of their file
-    filled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the lessons that went into each column
+
+    @property
+    def lessons(self) -> tuple[str, ...]:
+        """The lessons that are expected of everybody."""
+        return self.choice.expected
+
+    @property
+    def summed(self) -> tuple[str, ...]:
+        """The lessons that the LMS's column stands for."""
+        return self.choice.summed
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from grader.intake.uploads import receive
 from grader.lms import read_label, read_roster
 from grader.lms.roster import Roster
 from grader.lms.text import read_time
-from grader.values import Assignment
+from grader.values import Assignment, LessonChoice
 
 CLEAN = "id,name\n0001,José Núñez\n0002,Zoë O’Neil\n"
 SAVED = {
@@ -55,7 +55,7 @@ REFUSED = {
 def collect(download):
     directory = Directory(Roster(), Recogniser([FORWARD.outline]))
     found = senders(receive([download], directory, skip=download / "out")[0], directory)
-    return [one for (one,) in choose(found, Assignment(lessons=(FORWARD.name,)), directory)]
+    return [one for (one,) in choose(found, Assignment(choice=LessonChoice((FORWARD.name,))), directory)]
 
 
 @pytest.mark.parametrize("form", SAVED)

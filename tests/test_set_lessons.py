@@ -5,9 +5,8 @@ from collections import defaultdict
 import pytest
 
 from grader.errors import UsageError
-from grader.intake.assignment import main_lessons, meant_by
-from grader.store import settings
-from grader.values import Assignment, File, Label, Upload, Work
+from grader.intake.assignment import choose_lessons
+from grader.values import File, Label, LessonChoice, Upload, Work
 
 
 def upload(student, lesson, attempted=1):
@@ -25,18 +24,22 @@ def download(**lessons):
 
 class Folder:
     def __init__(self):
-        self.stored = Assignment()
+        self.stored = LessonChoice()
         self.sent = defaultdict(list)
 
     def grade(self, arrived, named=(), heading="", new_roster=False):
         """The lessons that are expected of everybody, and those that the LMS's column stands for."""
         for student, uploads in arrived.items():
             self.sent[student] += uploads
-        now = main_lessons(arrived.values())
-        together = [meant_by(uploads) for uploads in self.sent.values()]
-        new = settings.with_lessons(self.stored, named, main_lessons(self.sent.values()), now, new_roster, together)
-        self.stored = settings.with_column(new, heading, named, now)
-        return "".join(self.stored.lessons), "".join(self.stored.summed)
+        self.stored = choose_lessons(
+            self.stored,
+            named=named,
+            everybody=self.sent.values(),
+            arrived=arrived.values(),
+            heading=heading,
+            new_roster=new_roster,
+        ).choice
+        return "".join(self.stored.expected), "".join(self.stored.summed)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from grader.course.lessons import Lesson
 from grader.errors import UsageError
 from grader.lms import read_roster
 from grader.lms.roster import Roster
-from grader.store.ledger import FORMAT, Ledger
+from grader.store.ledger import FORMAT, Ledger, as_saved, from_saved
 from grader.store.migration import from_format_1
 from grader.store.staging import Staging
 from grader.store.verdicts import Verdicts
@@ -72,7 +72,7 @@ class GradedFolder:
                 staging.write(name, content)
             if name.endswith(".csv") and isinstance(content, str):
                 tables[name] = hashlib.sha256(content.encode(errors="replace")).hexdigest()
-        staging.write(_LEDGER, json.dumps({"format": FORMAT, **_JSON.unstructure(replace(ledger, tables=tables))}))
+        staging.write(_LEDGER, json.dumps(as_saved(_JSON.unstructure(replace(ledger, tables=tables)))))
 
     def uploads(self, ledger: Ledger, received: Sequence[Upload]) -> tuple[list[Upload], Ledger]:
         """Every file that was ever received, and the ledger with these new ones."""
@@ -142,7 +142,7 @@ class GradedFolder:
         try:
             saved = json.loads(path.read_bytes())
             if (version := saved.pop("format")) == FORMAT:
-                return _JSON.structure(saved, Ledger)
+                return _JSON.structure(from_saved(saved), Ledger)
             if version != 1:
                 raise UsageError(f"{self.path} is in format {version}, which needs a newer cbow.")
             ledger, uploads = from_format_1(saved, self.path, self.open_verdicts())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from coursekit.engine.files import digest
 from grader.lms.text import fold
@@ -25,6 +26,36 @@ class Ledger:
     notes: tuple[str, ...] = ()
     standings: tuple[Standing, ...] = ()
     tables: Mapping[str, str] = field(default_factory=dict)  # the checksum of each CSV file as we wrote it
+
+
+def as_saved(fields: dict[str, Any]) -> dict[str, Any]:
+    """A ledger's fields as cbow.json has them, which spreads the choice of lessons among the other settings."""
+    settings = dict(fields["assignment"])
+    course = settings.pop("course")
+    choice = settings.pop("choice")
+    assignment = {
+        "course": course,
+        "named_lessons": choice["expected"] if choice["named"] else [],
+        "taught": choice["settled"],
+        "lessons": choice["expected"],
+        "summed": choice["summed"],
+        **settings,
+        "filled": choice["columns"],
+    }
+    return {"format": FORMAT, **fields, "assignment": assignment}
+
+
+def from_saved(saved: dict[str, Any]) -> dict[str, Any]:
+    """A ledger's fields, from cbow.json's: the reverse of `as_saved`."""
+    settings = dict(saved["assignment"])
+    choice = {
+        "expected": settings.pop("lessons", []),
+        "summed": settings.pop("summed", []),
+        "named": bool(settings.pop("named_lessons", [])),
+        "settled": settings.pop("taught", []),
+        "columns": settings.pop("filled", {}),
+    }
+    return {**saved, "assignment": {**settings, "choice": choice}}
 
 
 def with_slugs(slugs: Mapping[str, str], student_ids: Iterable[str]) -> dict[str, str]:

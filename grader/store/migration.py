@@ -25,6 +25,7 @@ from grader.values import (
     File,
     Judged,
     Label,
+    LessonChoice,
     Standing,
     Student,
     Submission,
@@ -62,7 +63,8 @@ def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tu
         name: Deadline(datetime.fromisoformat(one["due"]), one["percent_a_day"])
         for name, one in saved["deadlines"].items()
     }
-    assignment = Assignment(_course(folder), (), taught, taught, summed, roster, saved["column"], deadlines)
+    choice = LessonChoice(expected=taught, summed=summed, settled=taught)
+    assignment = Assignment(_course(folder), choice, roster=roster, column=saved["column"], deadlines=deadlines)
 
     results = []
     with suppress(OSError, ValueError):

@@ -1,10 +1,11 @@
 """This run's flags, laid one by one over what the folder remembers."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from coursekit.engine.files import checksum
 from grader.course import PACKAGE, Course, course_at
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
@@ -31,66 +32,46 @@ def is_own(course: Course) -> bool:
     return course.editable and course.root != PACKAGE.parent
 
 
-def with_lessons(
-    old: Assignment,
-    named: Sequence[str],
-    overall: Mapping[str, int],
-    now: Mapping[str, int],
-    new_roster: bool,
-    together: Collection[Collection[str]],
-) -> Assignment:
-    """`overall` and `now` are the main lessons of all files and of this run's. `together` has each student's."""
-    named = tuple(named) or old.named_lessons
-    taught = tuple(sorted({*old.taught, *(lesson for lesson, senders in now.items() if senders > 1)}))
-    lessons = tuple(sorted(named or {*taught, *overall}))
-    summed, arrived = {*old.summed} & {*lessons}, now.keys() & {*lessons}
-    if named or len(lessons) == 1:
-        summed = {*lessons}
-    elif not any(len({*own} & {*lessons}) > 1 for own in together):
-        summed = set()  # some sent one and some another
-    elif not summed or new_roster and not arrived <= summed:  # a late file must not change what the column stands for
-        summed = arrived or {*lessons}
-    return replace(old, named_lessons=named, taught=taught, lessons=lessons, summed=tuple(sorted(summed)))
-
-
-def with_column(new: Assignment, heading: str, named: Sequence[str], now: Mapping[str, int]) -> Assignment:
-    """A column of the LMS's gradebook keeps its lessons, until --lesson names others."""
-    if not heading or not new.summed:
-        return new
-    held = tuple(lesson for lesson in new.filled.get(heading, ()) if lesson in new.lessons)
-    summed = new.summed if named or not held else held
-    others = sorted(lesson for lesson, senders in now.items() if senders > 1 and lesson not in summed)
-    if others and not named and (summed != new.summed or new.filled and heading not in new.filled):
-        raise UsageError(
-            f'The column "{heading}" would get the marks of {" + ".join(summed)}, and these files are {others[0]}. '
-            "Give --out a folder for each assignment, or name the column's lessons with --lesson."
-        )
-    return replace(new, summed=summed, filled={**new.filled, heading: summed})
-
-
 def with_flags(
-    old: Assignment, options: Options, arrived: Collection[str], adjustments: Sequence[Adjustment]
+    old: Assignment, options: Options, current: tuple[str, ...], adjustments: Sequence[Adjustment]
 ) -> Assignment:
-    """The deadline and the adjustments are for the lessons that `arrived` in this run, or else those of the column."""
-    meant = tuple(sorted({*arrived} & {*old.lessons})) or old.summed or old.lessons
-    # What was given with a stray file, before the class's came, was meant for the class's lesson.
-    inherited = next((one for lesson, one in old.deadlines.items() if lesson not in old.lessons), Deadline())
-    given = _given(due=options.due, percent_a_day=options.late_penalty, grace_minutes=options.grace)
-    deadlines = {lesson: old.deadlines.get(lesson, inherited) for lesson in old.lessons}
-    deadlines |= {lesson: replace(deadlines[lesson], **given) for lesson in meant}
+    """The settings with this run's flags. Its deadline and its `adjustments` are for the `current` lessons."""
+    return replace(
+        old,
+        roster=f"rosters/{checksum(options.roster)[:12]}.csv" if options.roster else old.roster,
+        column=options.column or old.column,
+        deadlines=_deadlines(old, options, current),
+        limits=replace(old.limits, **_given(seconds=options.time_limit, megabytes=options.memory_limit)),
+        adjustments=_adjustment_files(old, options, current, adjustments),
+    )
 
-    files = {
-        name: own
-        for name, own in old.adjustments.items()
-        if not options.adjustments or name != options.adjustments.name
-    }
-    files |= {options.adjustments.name: tuple(adjustments)} if options.adjustments else {}
-    files = {
-        name: tuple(one if {*one.lessons} & {*old.lessons} else replace(one, lessons=meant) for one in own)
-        for name, own in files.items()
-    }
-    limits = replace(old.limits, **_given(seconds=options.time_limit, megabytes=options.memory_limit))
-    return replace(old, deadlines=deadlines, adjustments=files, limits=limits)
+
+def _deadlines(old: Assignment, options: Options, current: Sequence[str]) -> dict[str, Deadline]:
+    """A deadline for each expected lesson."""
+    # What was given with a stray file, before the class's came, was meant for the class's lesson.
+    of_strays = [deadline for lesson, deadline in old.deadlines.items() if lesson not in old.lessons]
+    inherited = of_strays[0] if of_strays else Deadline()
+    deadlines = {lesson: old.deadlines.get(lesson, inherited) for lesson in old.lessons}
+    given = _given(due=options.due, percent_a_day=options.late_penalty, grace_minutes=options.grace)
+    for lesson in current:
+        deadlines[lesson] = replace(deadlines[lesson], **given)
+    return deadlines
+
+
+def _adjustment_files(
+    old: Assignment, options: Options, current: tuple[str, ...], adjustments: Sequence[Adjustment]
+) -> dict[str, tuple[Adjustment, ...]]:
+    """Each file's lines, oldest file first. A line that is for no expected lesson becomes one for the `current`."""
+    files = dict(old.adjustments)
+    if options.adjustments:
+        files.pop(options.adjustments.name, None)  # given again, it is the newest
+        files[options.adjustments.name] = tuple(adjustments)
+
+    def placed(line: Adjustment) -> Adjustment:
+        is_placed = any(lesson in old.lessons for lesson in line.lessons)
+        return line if is_placed else replace(line, lessons=current)
+
+    return {name: tuple(map(placed, lines)) for name, lines in files.items()}
 
 
 def require_a_due_date(old: Assignment, options: Options) -> None:
