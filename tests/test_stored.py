@@ -2,7 +2,8 @@
 
 import shutil
 
-from support import ROOT, cbow, grade, here, regrade, results, scores, write
+import pytest
+from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, scores, write
 
 from grader.course.lessons import Lesson
 from grader.examples import filled_in
@@ -73,3 +74,22 @@ def test_marks_typed_into_a_format_1_table_are_not_overwritten(tmp_path):
     path = unpacked("graded-format-1", tmp_path) / "out/grades.csv"
     path.write_bytes(path.read_bytes().replace(b",1.5,", b",2,"))
     assert "has been edited" in here("export", path.parent, code=2)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".cbow.lock"}
+
+
+def test_a_refused_run_leaves_no_new_folder(tmp_path):
+    work = file(tmp_path, "zed.ipynb", RIGHT)
+    assert "no lesson 99" in regrade(tmp_path / "new", work, "--lesson", 99, code=2)
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("stored", ["graded-format-1", "graded-format-2"])
+def test_neither_a_refused_run_nor_a_total_changes_a_folder(tmp_path, stored):
+    out = unpacked(stored, tmp_path) / "out"
+    before = files_in(out)
+    assert "no lesson 99" in regrade(out, file(tmp_path, "zed.ipynb", RIGHT), "--lesson", 99, code=2)
+    here("total", out, "--out", tmp_path / "term.csv")
+    assert files_in(out) == before

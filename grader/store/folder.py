@@ -12,7 +12,7 @@ import cattrs
 from cattrs.preconf.json import make_converter
 from filelock import FileLock, Timeout
 
-from coursekit.engine.files import checksum, digest, write_file
+from coursekit.engine.files import checksum, digest
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
 from grader.lms import read_roster
@@ -63,7 +63,9 @@ class GradedFolder:
                         path.rmdir()
 
     def stage(self, ledger: Ledger, files: Mapping[str, str | bytes | None], staging: Staging) -> None:
-        """The ledger, and the files that were made from it. None stands for a file that must go."""
+        """Stage the ledger, its new downloads, and the files made from it. None stands for a file that must go."""
+        for name, text in ledger.unsaved.items():
+            staging.write(f"attempts/{name}", text)
         tables = {}
         for name, content in files.items():
             if content is None:
@@ -75,22 +77,18 @@ class GradedFolder:
         staging.write(_LEDGER, json.dumps(as_saved(_JSON.unstructure(replace(ledger, tables=tables)))))
 
     def uploads(self, ledger: Ledger, received: Sequence[Upload]) -> tuple[list[Upload], Ledger]:
-        """Every file that was ever received, and the ledger with these new ones."""
+        """Every file that was ever received, and the ledger with these new ones. Only `stage` writes them."""
         known: dict[str, Upload] = {}
         for name in ledger.downloads:
-            try:
-                kept = _JSON.loads((self.path / "attempts" / name).read_bytes(), list[Upload])
-            except (OSError, ValueError, cattrs.BaseValidationError):
-                raise UsageError(
-                    f"{self.path / 'attempts' / name} is missing or damaged. Restore it, or give a new folder."
-                ) from None
-            known |= {upload.id: upload for upload in kept}
+            known |= {upload.id: upload for upload in self._read_download(ledger, name)}
         news = []
         for upload in received:
-            if (merged := _merged(upload, known.get(upload.id))) != known.get(upload.id):
+            old = known.get(upload.id)
+            merged = _merged(upload, old)
+            if merged != old:
                 known[upload.id] = merged
                 news.append(merged)
-        return list(known.values()), replace(ledger, downloads=(*ledger.downloads, *self._keep(news)))
+        return list(known.values()), _with_download(ledger, news)
 
     def roster(self, assignment: Assignment, options: Options) -> Roster:
         """The one that was given now, or else our copy of the last."""
@@ -117,13 +115,12 @@ class GradedFolder:
                     "give them in Formgrader, on a marking sheet or in --adjustments. Then move or rename the file."
                 )
 
-    def _keep(self, uploads: Sequence[Upload]) -> list[str]:
-        """The file counts only once a ledger names it."""
-        if not uploads:
-            return []
-        text = _JSON.dumps(uploads, list[Upload])
-        write_file(self.path / "attempts" / (name := f"{digest(text)}.json"), text)
-        return [name]
+    def _read_download(self, ledger: Ledger, name: str) -> list[Upload]:
+        path = self.path / "attempts" / name
+        try:
+            return _JSON.loads(ledger.unsaved.get(name) or path.read_bytes(), list[Upload])
+        except (OSError, ValueError, cattrs.BaseValidationError):
+            raise UsageError(f"{path} is missing or damaged. Restore it, or give a new folder.") from None
 
     def _require_ours(self, may_be_new: bool) -> None:
         names = {path.name for path in self.path.iterdir()} if self.path.is_dir() else set()
@@ -146,9 +143,18 @@ class GradedFolder:
             if version != 1:
                 raise UsageError(f"{self.path} is in format {version}, which needs a newer cbow.")
             ledger, uploads = from_format_1(saved, self.path, self.open_verdicts())
-            return replace(ledger, downloads=tuple(self._keep(uploads)))
+            return _with_download(ledger, uploads)
         except (ValueError, LookupError, TypeError, AttributeError, cattrs.BaseValidationError):
             raise UsageError(f"{path} is damaged, or is not ours. Give a new folder.") from None
+
+
+def _with_download(ledger: Ledger, uploads: Sequence[Upload]) -> Ledger:
+    """The ledger with one more download, which is named for its content."""
+    if not uploads:
+        return ledger
+    text = _JSON.dumps(uploads, list[Upload])
+    name = f"{digest(text)}.json"
+    return replace(ledger, downloads=(*ledger.downloads, name), unsaved={**ledger.unsaved, name: text})
 
 
 def _merged(new: Upload, old: Upload | None) -> Upload:

@@ -26,6 +26,8 @@ class Ledger:
     notes: tuple[str, ...] = ()
     standings: tuple[Standing, ...] = ()
     tables: Mapping[str, str] = field(default_factory=dict)  # the checksum of each CSV file as we wrote it
+    # Not in cbow.json: the text of those `downloads` that wait for this run's commit, by name.
+    unsaved: Mapping[str, str] = field(default_factory=dict)
 
 
 def as_saved(fields: dict[str, Any]) -> dict[str, Any]:
@@ -42,7 +44,9 @@ def as_saved(fields: dict[str, Any]) -> dict[str, Any]:
         **settings,
         "filled": choice["columns"],
     }
-    return {"format": FORMAT, **fields, "assignment": assignment}
+    saved = {"format": FORMAT, **fields, "assignment": assignment}
+    del saved["unsaved"]
+    return saved
 
 
 def from_saved(saved: dict[str, Any]) -> dict[str, Any]:
