@@ -175,6 +175,7 @@ def _grade(options: argparse.Namespace) -> None:
     from grader.course import find_course
     from grader.lms.text import read_due
     from grader.pipeline import grade
+    from grader.reports.summary import summary
     from grader.store.folder import GradedFolder
     from grader.values import Options
 
@@ -184,14 +185,15 @@ def _grade(options: argparse.Namespace) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     flags = {name: value for name, value in vars(options).items() if name in Options.__dataclass_fields__}
     flags |= {"due": read_due(options.due) if options.due else None, "jobs": options.jobs or cores}
-    print(grade(find_course(), GradedFolder(options.out), Options(**flags)))
+    print(summary(grade(find_course(), GradedFolder(options.out), Options(**flags))))
 
 
 def _total(options: argparse.Namespace) -> None:
     from grader.pipeline import total
+    from grader.reports.term import term_summary
     from grader.store.folder import GradedFolder
 
-    print(total([GradedFolder(path) for path in options.folders], options.out))
+    print(term_summary(total([GradedFolder(path) for path in options.folders], options.out), options.out))
 
 
 def _review(options: argparse.Namespace) -> int:
@@ -205,16 +207,18 @@ def _review(options: argparse.Namespace) -> int:
 
 def _export(options: argparse.Namespace) -> None:
     from grader.pipeline import export
+    from grader.reports.summary import summary
     from grader.store.folder import GradedFolder
 
-    print(export(GradedFolder(options.folder), options.marks))
+    print(summary(export(GradedFolder(options.folder), options.marks)))
 
 
 def _sheets(options: argparse.Namespace) -> None:
     from grader.pipeline import sheets
+    from grader.reports.summary import sheets_summary
     from grader.store.folder import GradedFolder
 
-    print(sheets(GradedFolder(options.folder), options.split))
+    print(sheets_summary(sheets(GradedFolder(options.folder), options.split)))
 
 
 def _handout(options: argparse.Namespace) -> None:
@@ -237,8 +241,8 @@ def _gradescope(options: argparse.Namespace) -> None:
 
 def _gradescope_run(options: argparse.Namespace) -> None:
     from grader.course import find_course
-    from grader.pipeline import grade_alone
     from grader.publish.gradescope import write_results
+    from grader.stages import grade_alone
     from grader.values import Limits
 
     course, limits = find_course(), Limits(megabytes=options.memory_limit)

@@ -1,70 +1,156 @@
 """What the terminal shows after a run."""
 
 import shlex
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
+from grader.values import LessonChoice
 
 _PRINTED_ROWS = 40
+_ID_WIDTH = 30
+_LISTED_STUDENTS = 10
 
 
-def summary(
-    rows: Sequence[FinalMark],
-    notes: Sequence[str],
-    changes: Sequence[Change],
-    folder: Path,
-    returned: Sequence[str],
-    summed: Sequence[str],
-    heading: str,
-) -> str:
-    table = [("student", "lesson", "score", "")]
-    for row in rows[:_PRINTED_ROWS]:
-        score = row.submission.status if row.score is None else f"{row.score:g}/{row.max_score:g}"
-        results = row.judged.results.values() if row.judged else ()
-        remarks = list(dict.fromkeys(name for result in results for name in result.mistakes))
-        if results and not any(result.attempted for result in results):
-            remarks.append("not attempted")
-        remarks += ["late"] * row.lateness.late + ["needs a look"] * row.needs_look
-        score += "*" * bool(row.waiting)
-        table.append((row.submission.student.id[:30], row.submission.lesson, score, ", ".join(remarks)))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
-    if len(rows) > _PRINTED_ROWS:
-        lines.append(f"... and {len(rows) - _PRINTED_ROWS:,} more in grades.csv")
+@dataclass(frozen=True)
+class FinishedRun:
+    """What a run of `grade` or `export` came to."""
 
-    counts: Counter[str] = Counter(row.submission.status for row in rows)
-    counts.update("need a look" for row in rows if row.needs_look)
-    lines += ["", *notes, *_lateness(rows), ", ".join(f"{count:,} {status}" for status, count in counts.items()) + "."]
-    if waiting := sum(bool(row.waiting) for row in rows):
-        where = shlex.quote(str(folder))
-        lines.append(f"* {waiting:,} still wait for a manual mark: `cbow sheets {where}`, or `cbow review {where}`.")
-    lines += [
-        f"Grades: {folder / 'grades.csv'}",
-        f"Class report: {folder / 'report.html'}",
-        f"Feedback: {folder / 'feedback'}",
+    folder: Path
+    final_marks: Sequence[FinalMark]
+    changes: Sequence[Change]
+    notes: Sequence[str]  # on the class as a whole
+    for_lms: Sequence[str]  # the names of the files that go back into the LMS
+    heading: str  # of the LMS's column, where the roster has several
+    choice: LessonChoice
+    earlier_lessons: tuple[str, ...]  # those that were expected before this run
+
+
+@dataclass(frozen=True)
+class WrittenSheets:
+    """What a run of `sheets` came to."""
+
+    folder: Path
+    answers: int
+    pages: Sequence[Path]
+    set_aside: Sequence[Path]  # where the earlier sheets went that somebody had typed into
+
+
+def summary(run: FinishedRun) -> str:
+    """A table of the first marks, what the instructor should know, where the files are, and what changed."""
+    lines = [
+        *_table(run.final_marks),
+        "",
+        *run.notes,
+        *_deadlines(run.final_marks),
+        *_doubts_on_lateness(run.final_marks),
+        *_counts(run),
+        *_files(run),
     ]
-    lines += [f"For the LMS ({' + '.join(summed)}): {folder / name}" for name in returned]
-    lines += [f'The grades go into the column "{heading}".'] * bool(heading and returned)
-    if changes:
-        lines += ["", f"Changed since the last run: {len(changes):,}", *(f"  {one}" for one in changes)]
-    # A name could otherwise send the terminal an escape sequence.
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    if run.changes:
+        lines += ["", f"Changed since the last run: {len(run.changes):,}"]
+        lines += [f"  {change}" for change in run.changes]
+    return "\n".join(map(_printable, lines))
 
 
-def _lateness(rows: Sequence[FinalMark]) -> Iterator[str]:
-    for lesson, deadline in {row.submission.lesson: row.deadline for row in rows}.items():
-        if deadline.due or deadline.percent_a_day:
-            due = f"is due {deadline.due:%Y-%m-%d %H:%M}" if deadline.due else "has no due date"
-            grace = f", after {deadline.grace_minutes:g} minutes of grace" * bool(deadline.grace_minutes)
-            yield f"{lesson} {due}, and a day late costs {deadline.percent_a_day:g}%{grace}."
-    for doubt in dict.fromkeys(row.lateness.doubt for row in rows if row.lateness.doubt):
-        students = [row.submission.student.id for row in rows if row.lateness.doubt == doubt]
-        yield from listed(f"{doubt} This concerns", students)
+def sheets_summary(sheets: WrittenSheets) -> str:
+    """Where the marking pages are, and what to do once they are filled in."""
+    if not sheets.pages:
+        return "No written answer waits for a mark."
+    lines = [f"An earlier sheet had marks typed into it, and is now {path}" for path in sheets.set_aside]
+    lines.append(f"{sheets.answers:,} answers to mark. Each page has a CSV file beside it.")
+    lines += [f"Marking page: {path}" for path in sheets.pages]
+    lines.append(f"Then: cbow export {shlex.quote(str(sheets.folder))} --marks marker-*.csv")
+    return "\n".join(lines)
 
 
 def listed(what: str, students: Sequence[str]) -> list[str]:
-    more = f" and {len(students) - 10:,} more" * (len(students) > 10)
-    return [f"{what}: {', '.join(students[:10])}{more}."] if students else []
+    """One note that names the first of these students, or no note if there are none."""
+    if not students:
+        return []
+    names = ", ".join(students[:_LISTED_STUDENTS])
+    if len(students) > _LISTED_STUDENTS:
+        names += f" and {len(students) - _LISTED_STUDENTS:,} more"
+    return [f"{what}: {names}."]
+
+
+def _table(final_marks: Sequence[FinalMark]) -> list[str]:
+    rows = [["student", "lesson", "score", ""], *map(_row, final_marks[:_PRINTED_ROWS])]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if len(final_marks) > _PRINTED_ROWS:
+        lines.append(f"... and {len(final_marks) - _PRINTED_ROWS:,} more in grades.csv")
+    return lines
+
+
+def _row(final: FinalMark) -> list[str]:
+    submission = final.submission
+    score = submission.status if final.score is None else f"{final.score:g}/{final.max_score:g}"
+    if final.waiting:
+        score += "*"
+
+    results = final.judged.results.values() if final.judged else ()
+    remarks: list[str] = []
+    for result in results:
+        remarks += result.mistakes
+    if results and not any(result.attempted for result in results):
+        remarks.append("not attempted")
+    if final.lateness.late:
+        remarks.append("late")
+    if final.needs_look:
+        remarks.append("needs a look")
+    return [submission.student.id[:_ID_WIDTH], submission.lesson, score, ", ".join(dict.fromkeys(remarks))]
+
+
+def _deadlines(final_marks: Sequence[FinalMark]) -> list[str]:
+    deadlines = {final.submission.lesson: final.deadline for final in final_marks}
+    lines = []
+    for lesson, deadline in deadlines.items():
+        if not deadline.due and not deadline.percent_a_day:
+            continue
+        due = f"is due {deadline.due:%Y-%m-%d %H:%M}" if deadline.due else "has no due date"
+        grace = f", after {deadline.grace_minutes:g} minutes of grace" if deadline.grace_minutes else ""
+        lines.append(f"{lesson} {due}, and a day late costs {deadline.percent_a_day:g}%{grace}.")
+    return lines
+
+
+def _doubts_on_lateness(final_marks: Sequence[FinalMark]) -> list[str]:
+    students_by_doubt = defaultdict(list)
+    for final in final_marks:
+        if final.lateness.doubt:
+            students_by_doubt[final.lateness.doubt].append(final.submission.student.id)
+    lines = []
+    for doubt, students in students_by_doubt.items():
+        lines += listed(f"{doubt} This concerns", students)
+    return lines
+
+
+def _counts(run: FinishedRun) -> list[str]:
+    counts: Counter[str] = Counter(final.submission.status for final in run.final_marks)
+    counts.update("need a look" for final in run.final_marks if final.needs_look)
+    lines = [", ".join(f"{count:,} {status}" for status, count in counts.items()) + "."]
+    waiting = sum(1 for final in run.final_marks if final.waiting)
+    if waiting:
+        where = shlex.quote(str(run.folder))
+        lines.append(f"* {waiting:,} still wait for a manual mark: `cbow sheets {where}`, or `cbow review {where}`.")
+    return lines
+
+
+def _files(run: FinishedRun) -> list[str]:
+    lines = [
+        f"Grades: {run.folder / 'grades.csv'}",
+        f"Class report: {run.folder / 'report.html'}",
+        f"Feedback: {run.folder / 'feedback'}",
+    ]
+    lines += [f"For the LMS ({' + '.join(run.choice.summed)}): {run.folder / name}" for name in run.for_lms]
+    if run.heading and run.for_lms:
+        lines.append(f'The grades go into the column "{run.heading}".')
+    return lines
+
+
+def _printable(line: str) -> str:
+    """A student's name could otherwise send the terminal an escape sequence."""
+    return "".join(character if character.isprintable() else "?" for character in line)

@@ -10,6 +10,14 @@ from grader.scoring.final_mark import FinalMark
 
 
 @dataclass(frozen=True)
+class ScoredFolder:
+    """One graded folder's part in a term."""
+
+    lessons: Sequence[str]  # those that were set
+    final_marks: Sequence[FinalMark]
+
+
+@dataclass(frozen=True)
 class StudentTotal:
     """One student's term. An assignment from which they are excused counts in neither the total nor its maximum."""
 
@@ -27,6 +35,19 @@ class Term:
 
     assignments: tuple[str, ...]
     students: tuple[StudentTotal, ...]
+
+
+def term_of(folders: Mapping[str, ScoredFolder]) -> Term:
+    """The totals of these folders, by name. Each lesson that was set in a folder is one assignment."""
+    assignments = defaultdict(list)
+    strays = []
+    for name, folder in folders.items():
+        for final in folder.final_marks:
+            if final.submission.lesson in folder.lessons:
+                assignments[f"{name}/{final.submission.lesson}"].append(final)
+            elif final.judged:
+                strays.append(final)
+    return add_up(assignments, strays)
 
 
 def add_up(assignments: Mapping[str, Sequence[FinalMark]], strays: Sequence[FinalMark]) -> Term:

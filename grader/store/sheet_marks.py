@@ -65,6 +65,8 @@ def apply_sheets(
     sheets: Sequence[Sheet], folder: GradedFolder, ledger: Ledger, book: "Book"
 ) -> tuple[Ledger, list[str]]:
     """Returns the ledger with who gave each mark, and a note for each mark that was not applied, or was replaced."""
+    if not sheets:
+        return ledger, []
     answers, problems = _answers(folder, ledger), []
     marks = {name: marks_that_count(book.marks(name), own) for name, own in ledger.recorded.items()}
     recorded = {name: dict(own) for name, own in ledger.recorded.items()}
