@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import pytest
+from support import RIGHT, file, here, regrade
 
 from grader.errors import UsageError
 from grader.intake.assignment import choose_lessons
@@ -89,3 +90,12 @@ def test_a_column_keeps_its_lesson_until_another_is_named():
     assert folder.grade(download(ann="b", bob="b"), heading="Two", new_roster=True) == ("ab", "b")
     assert folder.grade({}, heading="One", new_roster=True) == ("ab", "a")
     assert folder.grade({}, heading="One", named=["b"]) == ("b", "b")
+
+
+def test_the_summary_says_when_the_lesson_is_first_inferred_or_changes(tmp_path, new_out):
+    out = new_out()
+    work = file(tmp_path, "ann.ipynb", RIGHT)
+    assert "The lesson is taken to be 02_forward. To change that, give --lesson.\n" in regrade(out, work)
+    assert "taken to be" not in regrade(out, work) + here("export", out)
+    assert "taken to be 01_windows, in place of 02_forward." in regrade(out, "--lesson", 1)
+    assert "taken to be" not in regrade(new_out("named"), work, "--lesson", 2)

@@ -44,6 +44,7 @@ def summary(run: FinishedRun) -> str:
     lines = [
         *_table(run.final_marks),
         "",
+        *_new_lessons(run),
         *run.notes,
         *_deadlines(run.final_marks),
         *_doubts_on_lateness(run.final_marks),
@@ -103,6 +104,17 @@ def _row(final: FinalMark) -> list[str]:
     if final.needs_look:
         remarks.append("needs a look")
     return [submission.student.id[:_ID_WIDTH], submission.lesson, score, ", ".join(dict.fromkeys(remarks))]
+
+
+def _new_lessons(run: FinishedRun) -> list[str]:
+    """One line, if the run was the first to infer which lessons were set, or changed them."""
+    lessons = run.choice.expected
+    is_as_first_told = run.choice.named and not run.earlier_lessons
+    if not lessons or lessons == run.earlier_lessons or is_as_first_told:
+        return []
+    subject = "The lesson is" if len(lessons) == 1 else "The lessons are"
+    replaced = f", in place of {' and '.join(run.earlier_lessons)}" if run.earlier_lessons else ""
+    return [f"{subject} taken to be {' and '.join(lessons)}{replaced}. To change that, give --lesson."]
 
 
 def _deadlines(final_marks: Sequence[FinalMark]) -> list[str]:
