@@ -150,7 +150,7 @@ class Book:
             batch.put(api.SubmittedNotebook, own, late_submission_penalty=penalties.get(student, 0))
         batch.write(self._db)
 
-    def _drop_old_cells(self, notebook: api.Notebook, released: Collection[str]) -> None:
+    def _drop_old_cells(self, notebook: api.Notebook, released: Collection[str | None]) -> None:
         """Forget the cells that a lesson no longer has, unless somebody has marked them by hand."""
         by_hand = {
             cell
