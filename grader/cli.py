@@ -12,9 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from grader.errors import UsageError
+from grader import ranges
+from grader.errors import UsageError, as_usage_error
+from grader.ranges import Range
 
 _STOPPED = "cbow: stopped by Ctrl-C."
+_PORTS = Range(int, 0, 65535)
+_MARKERS = Range(int, 1, 1000)
 
 
 def command_line() -> NoReturn:
@@ -48,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = _parser().parse_args(arguments)
         return options.run(options) or 0
     except (UsageError, OSError) as error:
-        cause = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else error
+        cause = as_usage_error(error) if isinstance(error, OSError) else error
         print("cbow:", *str(cause).split(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -98,17 +102,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--adjustments", type=Path, metavar="CSV", help="student, and any of due, days_late, points, reason and group")
     add("--due", metavar="WHEN", help='like "2027-01-31 23:59"')
-    add("--late-penalty", type=_number(float, 0, 100), metavar="PERCENT", help="of the marks, for each day begun")
-    add("--grace", type=_number(float, 0, 100_000), metavar="MINUTES", help="past the due date, before work is late")
-    add("--jobs", type=_number(int, 1, 256), metavar="N", help="submissions at a time (default: every core)")
-    add("--time-limit", type=_number(float, 0.5, 3600), metavar="SECONDS", help="a statement or exercise (5)")
-    add("--memory-limit", type=_number(int, 64, 1 << 20), metavar="MB", help="for each submission (1024)")
+    add("--late-penalty", type=_number(ranges.LATE_PENALTY), metavar="PERCENT", help="of the marks, for each day begun")
+    add("--grace", type=_number(ranges.GRACE), metavar="MINUTES", help="past the due date, before work is late")
+    add("--jobs", type=_number(ranges.JOBS), metavar="N", help="submissions at a time (default: every core)")
+    add("--time-limit", type=_number(ranges.TIME_LIMIT), metavar="SECONDS", help="a statement or exercise (5)")
+    add("--memory-limit", type=_number(ranges.MEMORY_LIMIT), metavar="MB", help="for each submission (1024)")
     add("--allow-unconfined", action="store_true", help="go on where students' code cannot be confined")
 
     review = command("review", _review, "open Formgrader, to mark the written answers")
     review("folder", type=Path, metavar="DIR")
     for add in (lab, review):
-        add("--port", type=_number(int, 0, 65535), metavar="N")
+        add("--port", type=_number(_PORTS), metavar="N")
         add("--no-browser", action="store_true", help="only print the address")
 
     add = command("export", _export, "write the grades, feedback and report again, after marking by hand")
@@ -116,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--marks", nargs="+", action="extend", type=Path, default=[], metavar="FILE", help="filled-in marking sheets")
     add = command("sheets", _sheets, "write a marking page and a CSV file for each marker of the written answers")
     add("folder", type=Path, metavar="DIR")
-    add("--split", type=_number(int, 1, 1000), default=1, metavar="N", help="how many markers there are (1)")
+    add("--split", type=_number(_MARKERS), default=1, metavar="N", help="how many markers there are (1)")
     add = command("total", _total, "add up a term's graded folders")
     add("folders", nargs="+", type=Path, metavar="DIR")
     add("--out", required=True, type=Path, metavar="CSV")
@@ -137,10 +141,13 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _number(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
+def _number(allowed: Range) -> Callable[[str], float]:
+    """A reader of one flag's number. argparse puts the inner function's name into its message."""
+
     def number(text: str) -> float:
-        if not least <= (value := kind(text.removesuffix("%"))) <= most:
-            raise argparse.ArgumentTypeError(f"{text} is not between {least} and {most}")
+        value = allowed.kind(text.removesuffix("%"))
+        if value not in allowed:
+            raise argparse.ArgumentTypeError(f"{text} is not {allowed}")
         return value
 
     return number
@@ -172,28 +179,31 @@ def _build(options: argparse.Namespace) -> int:
 def _grade(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from grader.course import find_course
-    from grader.lms.text import read_due
-    from grader.pipeline import grade
-    from grader.reports.summary import summary
-    from grader.store.folder import GradedFolder
-    from grader.values import Options
+    from grader import api
 
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which the quick exit would leak
-    if options.due and not read_due(options.due):
-        raise UsageError(f'Cannot read the due date "{options.due}" in just one way. Write it like "2027-01-31 23:59".')
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    flags = {name: value for name, value in vars(options).items() if name in Options.__dataclass_fields__}
-    flags |= {"due": read_due(options.due) if options.due else None, "jobs": options.jobs or cores}
-    print(summary(grade(find_course(), GradedFolder(options.out), Options(**flags))))
+    run = api.grade(
+        options.paths,
+        out=options.out,
+        roster=options.roster,
+        column=options.column,
+        lessons=options.lessons,
+        adjustments=options.adjustments,
+        due=options.due,
+        late_penalty=options.late_penalty,
+        grace=options.grace,
+        jobs=options.jobs,
+        time_limit=options.time_limit,
+        memory_limit=options.memory_limit,
+        allow_unconfined=options.allow_unconfined,
+    )
+    print(run)
 
 
 def _total(options: argparse.Namespace) -> None:
-    from grader.pipeline import total
-    from grader.reports.term import term_summary
-    from grader.store.folder import GradedFolder
+    from grader import api
 
-    print(term_summary(total([GradedFolder(path) for path in options.folders], options.out), options.out))
+    print(api.total(options.folders, out=options.out))
 
 
 def _review(options: argparse.Namespace) -> int:
@@ -206,11 +216,9 @@ def _review(options: argparse.Namespace) -> int:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from grader.pipeline import export
-    from grader.reports.summary import summary
-    from grader.store.folder import GradedFolder
+    from grader import api
 
-    print(summary(export(GradedFolder(options.folder), options.marks)))
+    print(api.export(options.folder, marks=options.marks))
 
 
 def _sheets(options: argparse.Namespace) -> None:
