@@ -3,18 +3,21 @@
 import argparse
 import gc
 import io
+import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
 from grader import ranges
 from grader.errors import UsageError, as_usage_error
 from grader.ranges import Range
+
+_log = logging.getLogger(__name__)
 
 _STOPPED = "cbow: stopped by Ctrl-C."
 _PORTS = Range(int, 0, 65535)
@@ -50,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # names come in any script, and terminals do not
     try:
         options = _parser().parse_args(arguments)
-        return options.run(options) or 0
+        with _logging_to_stderr(options.verbose):
+            return options.run(options) or 0
     except (UsageError, OSError) as error:
         cause = as_usage_error(error) if isinstance(error, OSError) else error
         print("cbow:", *str(cause).split(), file=sys.stderr)
@@ -58,6 +62,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(_STOPPED, file=sys.stderr)
         return 130
+
+
+@contextmanager
+def _logging_to_stderr(verbose: bool) -> Iterator[None]:
+    """Show our warnings as plain lines or, if `verbose`, all that we log. The logger is then left as it was found."""
+    logger = logging.getLogger("grader")
+    handler = logging.StreamHandler(sys.stderr)
+    if verbose:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s", "%H:%M:%S"))
+    earlier_level = logger.level
+    did_propagate = logger.propagate
+    logger.setLevel(logging.DEBUG if verbose else logging.WARNING)
+    logger.propagate = False  # a library may have given the root logger a handler, which would repeat each line
+    logger.addHandler(handler)
+    try:
+        _log.debug(
+            "Python %s on %s, with the grader in %s", sys.version.split()[0], sys.platform, Path(__file__).parent
+        )
+        yield
+    except (UsageError, OSError):
+        _log.debug("The command was stopped here:", exc_info=True)
+        raise
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = did_propagate
+        logger.setLevel(earlier_level)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -138,6 +168,11 @@ def _parser() -> argparse.ArgumentParser:
     inside.add_argument("--user")
     add = command("init", _init, "make an editable copy of the course")
     add("folder", type=Path, metavar="DIR")
+
+    for command_parser in (parser, *commands.choices.values()):
+        # A subcommand has no default of its own, which would undo a --verbose that came before it.
+        default = False if command_parser is parser else argparse.SUPPRESS
+        command_parser.add_argument("--verbose", action="store_true", default=default, help="log each step to stderr")
     return parser
 
 

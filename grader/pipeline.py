@@ -1,9 +1,10 @@
 """`cbow grade`, `export`, `sheets` and `total`, each as a list of the stages in `grader.stages`.
 
 Data goes one way: intake, marking, scoring, store, reports, commit. No stage changes what it was given, and before
-the commit only the caches of verdicts and keys are written. A command returns data, and its caller words it.
+the commit nothing is written that would count. A command returns data, and its caller words it.
 """
 
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -25,6 +26,8 @@ from grader.store.ledger import Ledger
 from grader.store.sheet_marks import apply_sheets, put_sheets, read_marking_sheet
 from grader.store.staging import Staging
 from grader.values import Options
+
+_log = logging.getLogger(__name__)
 
 
 def grade(found: Course, folder: GradedFolder, options: Options) -> FinishedRun:
@@ -68,6 +71,7 @@ def sheets(folder: GradedFolder, markers: int) -> WrittenSheets:
         scores = stages.score_stored(folder, ledger, stages.stored_directory(folder, ledger), book)
         files, answers = marking_sheets(scores.final_marks, markers)
         set_aside = put_sheets(folder, files) if files else []
+    _log.info("Sheets: %d answers in %d files", answers, len(files))
     pages = [folder.path / "marking" / name for name in files if name.endswith(".html")]
     return WrittenSheets(folder.path, answers=answers, pages=pages, set_aside=set_aside)
 
@@ -78,6 +82,7 @@ def total(folders: Sequence[GradedFolder], out: Path) -> Term:
     names = _column_names(folders)
     term = term_of({name: _score_folder(folder) for name, folder in zip(names, folders, strict=True)})
     write_file(out, term_csv(term))
+    _log.info("Totals: %d students, %d assignments", len(term.students), len(term.assignments))
     return term
 
 

@@ -5,6 +5,7 @@ Whatever needs nbgrader is imported where it is used. That takes a second, which
 
 import importlib
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
@@ -80,16 +81,20 @@ class Scored:
 
 def prepare(found: Course, folder: GradedFolder, ledger: Ledger, options: Options) -> Given:
     """Find the course, and read the instructor's own files. Most wrong calls end here, before any process starts."""
+    started = time.perf_counter()
     folder.require_untouched_tables(ledger)
     settings.require_a_due_date(ledger.assignment, options)
     course = settings.course_for(found, ledger.assignment, [folder.lesson(name) for name in ledger.recorded])
     directory = Directory(folder.roster(ledger.assignment, options), Recogniser(course.outlines))
     adjustments = read_adjustments(options.adjustments, directory) if options.adjustments else []
+    _log.debug("The course is in %s", course.root)
+    _log_stage("Preparing", started, f"{len(directory.roster.enrolled)} on the roster, {len(adjustments)} adjustments")
     return Given(course, folder, options, directory, adjustments)
 
 
 def take_in(given: Given, ledger: Ledger, launcher: Launcher) -> tuple[Ledger, list[Contenders]]:
     """Read the new files. Returns the ledger with them and with this run's settings, and the attempts that count."""
+    started = time.perf_counter()
     options = given.options
     directory = given.directory
     dating_roster = replace(directory.roster, fresh=bool(options.roster))
@@ -101,6 +106,7 @@ def take_in(given: Given, ledger: Ledger, launcher: Launcher) -> tuple[Ledger, l
     chosen = intake.choose(everybody, assignment, directory)
     notes = (*strays, *intake.doubts(everybody, assignment, directory))
     slugs = with_slugs(ledger.slugs, [contenders[0].student.id for contenders in chosen])
+    _log_stage("Intake", started, f"{len(received)} uploads read, {len(uploads)} in all, {len(chosen)} submissions")
     return replace(ledger, assignment=assignment, notes=notes, slugs=slugs), chosen
 
 
@@ -120,6 +126,8 @@ def _settings(given: Given, ledger: Ledger, *, everybody: intake.Senders, arrive
     new = replace(old, course=course, choice=decision.choice)
     new = settings.with_flags(new, options, decision.current, given.adjustments)
     settings.require_the_whole_class(old, new, ledger.entries, arrived.sent)
+    _log.debug("Lessons: %s", new.choice)
+    _log.debug("Deadlines: %s, and %s", new.deadlines, new.limits)
     return new
 
 
@@ -143,6 +151,7 @@ def stored_directory(folder: GradedFolder, ledger: Ledger) -> Directory:
 
 def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: Launcher) -> Marked:
     """Judge the code that the folder has not seen. Code that several students share is run once."""
+    started = time.perf_counter()
     verdicts = given.folder.open_verdicts()
     graded = [attempt for attempt in chain.from_iterable(chosen) if attempt.status == "graded"]
     markers = {}
@@ -168,6 +177,7 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
     mark_all(unseen, verdicts.keep, launcher, given.options.jobs)
     for marker in markers.values():
         marker.stored.save()
+    _log_stage("Marking", started, f"{len(unseen)} programs run, {len(work) - len(unseen)} judged before")
     return Marked(tied, verdicts={fingerprint: verdicts[fingerprint] for fingerprint in work})
 
 
@@ -193,6 +203,7 @@ def score(given: Given, ledger: Ledger, marked: Marked, book: "Book") -> Scored:
     """Lay this run's verdicts over the gradebook's marks, and add them up. The gradebook is only read."""
     from grader.store.recording import read_marks
 
+    started = time.perf_counter()
     entries = [best_attempt(attempts, marked.verdicts) for attempts in marked.tied]
     handed_in = {entry.submission.lesson for entry in entries}
     being_graded = [lesson for name, lesson in given.course.lessons.items() if name in handed_in]
@@ -202,6 +213,7 @@ def score(given: Given, ledger: Ledger, marked: Marked, book: "Book") -> Scored:
         for lesson in being_graded
     }
     scores = _add_up(entries, stored | graded, marked.verdicts, ledger, given.directory)
+    _log_scores(scores, started)
     return Scored(entries, list(graded.values()), scores)
 
 
@@ -209,8 +221,11 @@ def score_stored(folder: GradedFolder, ledger: Ledger, directory: Directory, boo
     """Add up the last run's work again, with the marks that the gradebook has by now."""
     from grader.store.recording import read_marks
 
+    started = time.perf_counter()
     verdicts = folder.open_verdicts().of(ledger.entries)
-    return _add_up(ledger.entries, read_marks(folder, ledger, book), verdicts, ledger, directory)
+    scores = _add_up(ledger.entries, read_marks(folder, ledger, book), verdicts, ledger, directory)
+    _log_scores(scores, started)
+    return scores
 
 
 def _add_up(
@@ -249,24 +264,48 @@ def store_work(given: Given, ledger: Ledger, scored: Scored, book: "Book", stagi
     """Put the roster, the new work and its automatic marks where the commit will find them."""
     from grader.store.recording import record_work, stage_config
 
+    started = time.perf_counter()
     if given.options.roster and ledger.assignment.roster:
         staging.write(ledger.assignment.roster, given.options.roster.read_bytes())
     stage_config(given.course, staging)
-    return record_work(given.folder, ledger, scored.entries, scored.lessons, book, staging)
+    ledger = record_work(given.folder, ledger, scored.entries, scored.lessons, book, staging)
+    renewed = sum(len(lesson.new_work) for lesson in scored.lessons)
+    _log_stage("Storing work", started, f"{renewed} submissions are new or changed")
+    return ledger
 
 
 def store_final_marks(ledger: Ledger, scores: Scores, book: "Book") -> Ledger:
+    """Put the names and the penalties into the gradebook, and the final marks into the ledger."""
     from grader.store.recording import record_final_marks
 
-    return record_final_marks(ledger, scores.final_marks, book)
+    started = time.perf_counter()
+    ledger = record_final_marks(ledger, scores.final_marks, book)
+    _log_stage("Storing final marks", started, f"{len(scores.final_marks)} submissions")
+    return ledger
 
 
 def report(ledger: Ledger, scores: Scores, directory: Directory, problems: Sequence[str] = ()) -> Reports:
     """Render the files. `problems` are notes that hold for this run only, and so are not in the ledger."""
-    return render(scores, [*ledger.notes, *problems], directory.roster, ledger.assignment.summed)
+    started = time.perf_counter()
+    reports = render(scores, [*ledger.notes, *problems], directory.roster, ledger.assignment.summed)
+    written = sum(1 for content in reports.files.values() if content is not None)
+    _log_stage("Reports", started, f"{written} files")
+    return reports
 
 
 def commit(folder: GradedFolder, ledger: Ledger, reports: Reports, book: "Book", staging: Staging) -> None:
     """Make the whole run count, in one step."""
+    started = time.perf_counter()
     folder.stage(ledger, reports.files, staging)
     staging.commit(book.commit)
+    _log_stage("Commit", started, f"{staging.written} files changed")
+
+
+def _log_scores(scores: Scores, started: float) -> None:
+    for final in scores.final_marks:
+        _log.debug("%r, %s: %s from %r", *final.entry.place, final.score, final.submission.origin)
+    _log_stage("Scoring", started, f"{len(scores.final_marks)} final marks, {len(scores.changes)} changed")
+
+
+def _log_stage(name: str, started: float, counts: str) -> None:
+    _log.info("%s: %s (%.2f s)", name, counts, time.perf_counter() - started)

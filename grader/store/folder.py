@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -22,6 +23,8 @@ from grader.store.migration import from_format_1
 from grader.store.staging import Staging
 from grader.store.verdicts import Verdicts
 from grader.values import Assignment, Options, Upload
+
+_log = logging.getLogger(__name__)
 
 _LEDGER, _LOCK = "cbow.json", ".cbow.lock"
 _JSON = make_converter()
@@ -142,6 +145,7 @@ class GradedFolder:
                 return _JSON.structure(from_saved(saved), Ledger)
             if version != 1:
                 raise UsageError(f"{self.path} is in format {version}, which needs a newer cbow.")
+            _log.debug("%s is in format 1, and is read as format %d", self.path, FORMAT)
             ledger, uploads = from_format_1(saved, self.path, self.open_verdicts())
             return _with_download(ledger, uploads)
         except (ValueError, LookupError, TypeError, AttributeError, cattrs.BaseValidationError):

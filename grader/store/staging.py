@@ -5,6 +5,7 @@ knows whether to move its files into place or to throw them away.
 """
 
 import json
+import logging
 import os
 import shutil
 import signal
@@ -16,12 +17,19 @@ from pathlib import Path
 from coursekit.engine.files import write_file
 from grader.errors import UsageError
 
+_log = logging.getLogger(__name__)
+
 
 class Staging:
     def __init__(self, folder: Path) -> None:
         self._folder, self._side = folder, folder / ".cbow-next"
         self._written: list[str] = []
         self._removed: list[str] = []
+
+    @property
+    def written(self) -> int:
+        """How many files differ from the folder's own, and so were staged."""
+        return len(self._written)
 
     def write(self, name: str, content: str | bytes) -> None:
         data, target = content.encode(errors="replace") if isinstance(content, str) else content, self._folder / name
@@ -54,6 +62,7 @@ class Staging:
                     committed = book.execute("PRAGMA user_version").fetchone() == (number,)
             except sqlite3.Error as error:
                 raise gradebook_error(self._folder, error) from None
+            _log.info("An interrupted run is being %s", "finished" if committed else "undone")
             if committed:
                 self._finish(written, removed)
         shutil.rmtree(self._side, ignore_errors=True)
