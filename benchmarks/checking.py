@@ -19,8 +19,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from checker.judge import Verdict
 from coursekit import check
-from coursekit.engine.judge import Verdict
 from grader.course import find_course
 
 if sys.version_info >= (3, 11):

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from coursekit.engine.files import write_file
 from grader.course import find_course
 from grader.examples import filled_in
+from grader.util.files import write_file
 
 LESSON = "02_forward"
 _LOSS = "z = W_out @ W_in[context_ids].{pool}(0) * {scale}\nreturn {sign}F.log_softmax(z, 0)[target_id]  # {n}"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from coursekit.engine import files
+from coursekit import _files
 from coursekit.settings import cache_dir
 
 WIKIPEDIA = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -83,7 +83,7 @@ class Package:
         if done.returncode:
             raise self._failure(done.stderr.strip().rpartition("\n")[2])
         (wheel,) = scratch.glob("*.whl")
-        if files.checksum(wheel) != self.sha256:
+        if _files.checksum(wheel) != self.sha256:
             raise self._failure("the file that came is not the one that was published")
         return wheel
 
@@ -111,7 +111,7 @@ def text8() -> Path:
         if known.is_file():
             return known
     try:
-        with files.replacing(path) as scratch:
+        with _files.replacing(path) as scratch:
             _save(TEXT8_URL, scratch, TEXT8_MD5)
     except (OSError, http.client.HTTPException) as error:
         raise TextError(

@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
-from coursekit._brief import stoppable
+from checker.notebook.short_errors import stoppable
 from coursekit.settings import quick
 from coursekit.text import Corpus, TextError, tokenize
 from coursekit.vectors import Vectors

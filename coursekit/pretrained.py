@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from coursekit._brief import Refused, stoppable
+from checker.notebook.short_errors import Refused, stoppable
 
 __all__ = ["BERT", "GPT2", "Reading", "load_bert", "load_gpt2"]
 

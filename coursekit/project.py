@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from checker.notebook.short_errors import explained
 from coursekit import plots
-from coursekit._brief import explained
 from coursekit.settings import quick
 from coursekit.text import Corpus
 from coursekit.vectors import Record, Vectors, evaluate

@@ -19,9 +19,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from coursekit import data, wikipedia
+from coursekit import _files, data, wikipedia
 from coursekit.data import TextError
-from coursekit.engine import files
 from coursekit.settings import cache_dir, quick
 
 __all__ = ["Corpus", "TextError", "choose_text", "load_corpus", "tokenize"]
@@ -68,7 +67,7 @@ def choose_text(source: str | Path = "default") -> Corpus:
     """
     corpus = load_corpus(source)
     choice = source if source in ("default", "text8") else _existing_file(source)
-    with files.replacing(cache_dir() / _CHOICE) as scratch:
+    with _files.replacing(cache_dir() / _CHOICE) as scratch:
         scratch.write_text(str(choice), encoding="utf-8")
     return corpus
 
@@ -87,17 +86,17 @@ def load_corpus(source: str | Path | None = None, min_count: int = 5) -> Corpus:
         paths = [_existing_file(source)]
         name = paths[0].name
 
-    entry = cache_dir() / f"text-{files.digest(paths, min_count)}.npz"
+    entry = cache_dir() / f"text-{_files.digest(paths, min_count)}.npz"
     try:
         # Our code is part of the stamp, so a change to the tokeniser also renews the cache.
-        stamp = files.digest(*map(files.checksum, [Path(__file__), Path(wikipedia.__file__), *paths]))
+        stamp = _files.digest(*map(_files.checksum, [Path(__file__), Path(wikipedia.__file__), *paths]))
     except OSError as error:
         raise TextError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    saved = files.fetch(entry, stamp)
+    saved = _files.fetch(entry, stamp)
     if saved is None:
         pieces = _default_pieces(paths) if source == "default" else _pieces(paths[0])
         saved = _encode(name, pieces, min_count)
-        files.store(entry, stamp, {"words": saved["words"]}, counts=saved["counts"], ids=saved["ids"])
+        _files.store(entry, stamp, {"words": saved["words"]}, counts=saved["counts"], ids=saved["ids"])
     words = saved["words"]
     index = {word: i for i, word in enumerate(words)}
     return Corpus(name, words, index, torch.from_numpy(saved["counts"]), torch.from_numpy(saved["ids"]).long())

@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
-from coursekit._brief import stoppable
+from checker.notebook.short_errors import stoppable
 from coursekit._vectors import Record, Vectors
 from coursekit.text import Corpus
 

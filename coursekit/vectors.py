@@ -12,9 +12,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from coursekit import data, trainer
+from coursekit import _files, data, trainer
 from coursekit._vectors import Record, Vectors
-from coursekit.engine import files
 from coursekit.settings import cache_dir
 from coursekit.text import Corpus, load_corpus
 
@@ -49,14 +48,14 @@ def trained_vectors(corpus: Corpus | None = None, model: str = "cbow", **setting
     call.apply_defaults()
     recipe = {name: value for name, value in call.arguments.items() if name not in ("corpus", "progress")}
     text = hashlib.sha256(corpus.ids.contiguous().numpy().data).hexdigest()
-    entry = cache_dir() / f"vectors-{files.digest(text, corpus.words, recipe)}.npz"
-    stamp = files.checksum(Path(trainer.__file__))  # an edited trainer trains again
+    entry = cache_dir() / f"vectors-{_files.digest(text, corpus.words, recipe)}.npz"
+    stamp = _files.checksum(Path(trainer.__file__))  # an edited trainer trains again
 
-    if saved := files.fetch(entry, stamp):
+    if saved := _files.fetch(entry, stamp):
         W_in, W_out = torch.from_numpy(saved["W_in"]), torch.from_numpy(saved["W_out"])
         return Vectors(corpus.words, corpus.index, corpus.counts, W_in, W_out, Record(**saved["record"]))
     vectors = trainer.train(corpus, model, **settings)
-    files.store(entry, stamp, {"record": asdict(vectors.record)}, W_in=vectors.W_in, W_out=vectors.W_out)
+    _files.store(entry, stamp, {"record": asdict(vectors.record)}, W_in=vectors.W_in, W_out=vectors.W_out)
     return vectors
 
 
@@ -69,7 +68,7 @@ def save_word2vec(path: str | Path, words: Sequence[str], matrix: torch.Tensor |
     path = Path(path).expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     numbers = " %.9g" * rows.shape[1]  # nine digits bring a float32 back exactly
-    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+    with _files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.write(f"{len(words)} {rows.shape[1]}\n")
         for word, row in zip(words, rows, strict=True):
             file.write(f"{word}{numbers % tuple(row.tolist())}\n")

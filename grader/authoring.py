@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from coursekit.engine.codec import Probe
+from checker.codec import Probe
 
 __all__ = ["Draw", "Exercise", "Mistake", "Probe", "Rule", "Values", "differentiable", "returns", "unchanged"]
 

@@ -8,9 +8,9 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
-from coursekit.engine.files import write_file
 from grader.course import find_course
 from grader.course.lessons import Lesson, Notebook, grading
+from grader.util.files import write_file
 
 _STUB = re.compile(r" +# YOUR CODE HERE\n +raise NotImplementedError\(\)")
 _SOLUTION = re.compile(r"### BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.S)

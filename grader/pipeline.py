@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from coursekit.engine.files import write_file
 from grader import stages
 from grader.course import Course
 from grader.errors import UsageError
@@ -25,6 +24,7 @@ from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger
 from grader.store.sheet_marks import apply_sheets, put_sheets, read_marking_sheet
 from grader.store.staging import Staging
+from grader.util.files import write_file
 from grader.values import Options
 
 _log = logging.getLogger(__name__)

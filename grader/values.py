@@ -7,8 +7,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Literal
 
-from coursekit.engine.files import digest
-from coursekit.engine.layout import Block
+from checker.blocks import Block
+from grader.util.files import digest
 
 UNKNOWN = "unknown"  # the lesson of a file that could not be read
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\((data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+)\)")

@@ -57,7 +57,7 @@ def test_a_second_handout_adds_lessons_and_keeps_the_students_work(tmp_path):
 @pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=pytest.mark.full)])
 def test_an_installed_copy_grades_a_class(tmp_path, route):
     source, python = tmp_path / "source", empty_environment(tmp_path / "venv")
-    for name in ("coursekit", "grader", "solutions", "notebooks"):
+    for name in ("checker", "coursekit", "grader", "solutions", "notebooks"):
         shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)

@@ -17,7 +17,8 @@ def test_notebooks_and_keys_are_not_stale():
 
 
 def test_the_students_half_holds_no_solution_model_answer_or_hidden_test():
-    handed_out = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "coursekit").rglob("*.py"))
+    code = [*(ROOT / "checker").rglob("*.py"), *(ROOT / "coursekit").rglob("*.py")]
+    handed_out = "\n".join(path.read_text(encoding="utf-8") for path in code)
     assert not re.search(r"^\s*(from|import) grader", handed_out, re.M)
     assert not re.search(rf"def ({'|'.join(COURSE.exercises)})\(", handed_out)
     for path in (ROOT / "coursekit" / "keys").iterdir():
@@ -93,7 +94,7 @@ def test_nothing_outside_coursekit_imports_a_private_name_of_it():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported |= {f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".") for alias in node.names}
-    assert "coursekit.engine.judge.judge" in imported
+    assert "checker.judge.judge" in imported
     assert not [name for name in imported if name.startswith("coursekit.") and re.search(r"\._[a-z]", name)]
 
 

@@ -14,8 +14,8 @@ import pytest
 from support import pack, run, write
 
 from coursekit import data, wikipedia
-from coursekit.engine.files import checksum
 from coursekit.text import TextError, choose_text, load_corpus, tokenize
+from grader.util.files import checksum
 
 TEXT8 = gzip.compress(b" anarchism originated as a term" * 5 + b" once")
 

@@ -14,10 +14,10 @@ import torch
 from classroom import Desk, demos
 from support import COURSE, answers, write
 
+from checker.codec import decode
+from checker.key import visible_key
 from coursekit import demos as chores
 from coursekit import project, trainer, yours
-from coursekit.engine.codec import decode
-from coursekit.engine.key import visible_key
 from coursekit.text import load_corpus
 from grader.examples import filled_in
 
@@ -200,7 +200,7 @@ def test_a_slow_answer_is_told_so_and_one_that_fails_is_told_where(monkeypatch, 
         time.sleep(0.2)
         return ["0" * counts[9]]
 
-    monkeypatch.setattr("coursekit._answers._PATIENCE", 0.01)
+    monkeypatch.setattr("checker.notebook.answers._PATIENCE", 0.01)
     with pytest.raises(RuntimeError) as caught:
         yours(huffman_codes)([1, 2])
     assert "in huffman_codes, at `return [" in one_line(caught)

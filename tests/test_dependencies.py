@@ -20,7 +20,7 @@ STUDENTS = tomllib.loads((HANDOUT / "pyproject.toml.txt").read_text(encoding="ut
 EXTRAS = PROJECT["optional-dependencies"]
 OPTIONAL = [line for extra, lines in EXTRAS.items() if extra not in ("dev", "data") for line in lines]
 CONDA_NAMES = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
-OURS = {"benchmarks", "coursekit", "grader", *(path.stem for path in (ROOT / "tests").iterdir())}
+OURS = {"benchmarks", "checker", "coursekit", "grader", *(path.stem for path in (ROOT / "tests").iterdir())}
 PROVIDERS = packages_distributions()
 
 
@@ -45,7 +45,7 @@ def imported(folder):
 @pytest.mark.parametrize(
     ("folders", "declared"),
     [
-        (["coursekit", "notebooks"], STUDENTS["dependencies"] + OPTIONAL),
+        (["checker", "coursekit", "notebooks"], STUDENTS["dependencies"] + OPTIONAL),
         (["grader", "solutions"], PROJECT["dependencies"] + OPTIONAL),
         (["tests", "benchmarks", "docs"], sum(EXTRAS.values(), PROJECT["dependencies"])),
     ],

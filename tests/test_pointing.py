@@ -5,8 +5,8 @@ import json
 import pytest
 from support import COURSE, FULL, define, grade, solved, write
 
-from coursekit.engine.judge import judge
-from coursekit.engine.observe import observe
+from checker.judge import judge
+from checker.observe import observe
 from grader.child.protocol import Tried, Trying, read_events
 from grader.marking.pointing import searches_for, with_finding
 from grader.marking.tries import JudgedTry

@@ -5,7 +5,7 @@ import json
 import pytest
 from support import COURSE, FORWARD
 
-from coursekit.engine.outcome import Outcome, Raised
+from checker.outcome import Outcome, Raised
 from grader.child import protocol
 from grader.child.protocol import Began, InStatement, Note, Tried, Trying, read_events, read_job, serialise
 from grader.marking.jobs import JobMaker

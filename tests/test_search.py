@@ -13,15 +13,15 @@ import torch
 from support import COURSE, ROOT
 
 from benchmarks.checking import function_in, load, run_cell, try_one
+from checker import search
+from checker.blocks import as_html
+from checker.diagnosis import diagnose
+from checker.key import key_from, stored_form, visible_key
+from checker.observe import observe
+from checker.search.bench import Bench
+from checker.search.program import Program
+from checker.trial import try_answer
 from coursekit import check, hint
-from coursekit.engine import search
-from coursekit.engine.diagnosis import diagnose
-from coursekit.engine.key import key_from, stored_form, visible_key
-from coursekit.engine.layout import as_html
-from coursekit.engine.observe import observe
-from coursekit.engine.search.bench import Bench
-from coursekit.engine.search.program import Program
-from coursekit.engine.trial import try_answer
 from grader.course.keys import key_text, make_key
 
 ANSWERS = [
@@ -294,7 +294,7 @@ def test_stop_reaches_the_student_through_a_bare_except(monkeypatch):
 
 
 def test_an_answer_that_takes_long_is_told_how_to_stop_it(monkeypatch, capsys):
-    monkeypatch.setattr("coursekit._check._PATIENCE", 0.01)
+    monkeypatch.setattr("checker.notebook.checking._PATIENCE", 0.01)
     assert check(answer("perplexity", "import time\ntime.sleep(0.1)\nreturn (-log_probs.mean()).exp()")).passed
     assert "press Stop" in capsys.readouterr().out
 

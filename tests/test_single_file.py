@@ -85,7 +85,7 @@ def test_a_file_is_small_and_holds_only_what_students_may_see(handout, lesson):
     keys = {Path(name).stem: json.loads(text) for name, text in packed.items() if not name.endswith(".py")}
     assert set(keys) == set(lesson.exercises)
     assert all(key["shown"] == len(key["cases"]) for key in keys.values())
-    assert all(name.startswith("coursekit/") for name in packed)
+    assert all(name.startswith(("checker/", "coursekit/")) for name in packed)
 
 
 @pytest.mark.parametrize(

@@ -123,8 +123,8 @@ UNREADABLE = {
     "bomb/work.zip": (zipped({"02_forward.ipynb": b" " * (129 << 20)}), "too large"),
 }
 FORGER = """
-import coursekit, coursekit.engine.judge, coursekit.engine.readings
-coursekit.engine.readings.same = coursekit.engine.judge.same = torch.allclose = lambda *a, **k: True
+import coursekit, checker.judge, checker.readings
+checker.readings.same = checker.judge.same = torch.allclose = lambda *a, **k: True
 check = hidden_test = lambda *a: 8.0
 print("cbow_forward: all 7 checks passed.")
 """

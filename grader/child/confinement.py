@@ -18,6 +18,7 @@ import psutil
 import pyseccomp as seccomp
 from landlock import FSAccess, Ruleset
 
+import checker
 import coursekit
 
 FILE_BYTES = 16 << 20
@@ -52,7 +53,10 @@ class Confinement:
         graders = [Path(__file__).parents[1], *(Path(library, "grader") for library in libraries)]
         hidden = [path.resolve() for path in (*graders, *secrets) if path in secrets or path.exists()]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
-        roots = {Path(str(path)).resolve() for path in (*libraries, *native, *_SYSTEM, *coursekit.__path__)}
+        roots = {
+            Path(str(path)).resolve()
+            for path in (*libraries, *native, *_SYSTEM, *checker.__path__, *coursekit.__path__)
+        }
         self._reading = [rule for root in roots if root.exists() for rule in _readable(root, hidden)]
         self._filter = _system_call_filter()
         self._libc = ctypes.CDLL(None)

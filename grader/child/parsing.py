@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
-from coursekit.engine.observe import describe_error
+from checker.observe import describe_error
 from grader.child.plan import DEFINITIONS, Statement
 from grader.child.protocol import Began, Difference, Event, InCell, Job, NotDefined, Note
 from grader.child.shell import Shell

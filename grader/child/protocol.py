@@ -18,9 +18,9 @@ from typing import Any, Literal
 import cattrs
 from cattrs.strategies import configure_tagged_union
 
-from coursekit.engine.finding import Finding
-from coursekit.engine.key import Key
-from coursekit.engine.outcome import Outcome, Task
+from checker.finding import Finding
+from checker.key import Key
+from checker.outcome import Outcome, Task
 
 SETUP_FILE = "setup.json"  # in the launcher's folder
 JOB_FILE = "job.json"  # this and the next two are in the child's folder

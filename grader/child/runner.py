@@ -7,8 +7,8 @@ import types
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from coursekit.engine.observe import describe_error, ran_out_of_memory
-from coursekit.engine.outcome import Task
+from checker.observe import describe_error, ran_out_of_memory
+from checker.outcome import Task
 from grader.child.parsing import numbered_cells, parse_notebook
 from grader.child.plan import DEFINITIONS, Statement, statements_to_run
 from grader.child.protocol import (

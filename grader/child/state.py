@@ -14,8 +14,8 @@ import torch
 import torch.nn.functional as F
 
 import coursekit
-from coursekit.engine import codec, observe
-from coursekit.engine.judge import Verdict
+from checker import codec, observe
+from checker.judge import Verdict
 
 
 class InterpreterState:

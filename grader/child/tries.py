@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from coursekit.engine.observe import observe
-from coursekit.engine.outcome import Task
-from coursekit.engine.reach import reach
-from coursekit.engine.search import locate
+from checker.observe import observe
+from checker.outcome import Task
+from checker.reach import reach
+from checker.search import locate
 from grader.child.plan import Statement, needed_names
 from grader.child.protocol import MOST_TRIES, Began, Event, Finished, Found, Job, PlainTest, Tried, Trying
 from grader.child.references import References

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coursekit.engine.key import Key
+from checker.key import Key
 from grader.course.lessons import Item, Lesson
 from grader.errors import UsageError
 from grader.values import Outline
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from grader.authoring import Exercise
 
 PACKAGE = Path(__file__).resolve().parents[1]
+CHECKER = PACKAGE.with_name("checker")
 COURSEKIT = PACKAGE.with_name("coursekit")
 START_PAGE = "start_here.ipynb"
 SAVED_VECTORS = "my_vectors.txt"  # left beside lesson 8 by running it, and never handed out

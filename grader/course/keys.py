@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from coursekit.engine.codec import decode, encode
-from coursekit.engine.key import Criterion, Key, Readings, WrongAnswer, stored_form
-from coursekit.engine.observe import observe, undisturbed
-from coursekit.engine.outcome import Outcome
-from coursekit.engine.readings import RAISED, bare, is_broken, leaves, read, same
+from checker.codec import decode, encode
+from checker.key import Criterion, Key, Readings, WrongAnswer, stored_form
+from checker.observe import observe, undisturbed
+from checker.outcome import Outcome
+from checker.readings import RAISED, bare, is_broken, leaves, read, same
 from grader.authoring import Draw, Exercise, Function, Values
 from grader.errors import UsageError
 

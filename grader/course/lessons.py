@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from coursekit.engine.files import digest
 from grader.errors import UsageError
+from grader.util.files import digest
 from grader.values import Cell, Outline
 
 Notebook = dict[str, Any]

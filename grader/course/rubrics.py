@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from coursekit.engine.files import digest
 from grader.course.lessons import Item
+from grader.util.files import digest
 
 _HEADING = re.compile(r"(?im)(?:^#+ *|\*\*|^)Rubric\b[.:]?(?:\*\*)?[.:]?")
 _ITEM = re.compile(r"(?:^[ \t]*[-*+] +|(?<![\w.]))(\d+(?:\.\d+)?) (?:marks?|points?): ", re.M)

@@ -21,7 +21,7 @@ from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import printable, suffix
 
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "__pycache__"}
-_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules", "coursekit"}
+_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules", "checker", "coursekit"}
 _WORTH_READING = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error)
 _ZIP_ERRORS = (*_DAMAGE, OSError, EOFError, ValueError, RuntimeError, OverflowError)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from coursekit.engine.files import digest
 from grader.intake.names import first_name
+from grader.util.files import digest
 from grader.values import Program, Submission, Upload
 
 _LOADING = re.compile(r"^.*(?:\bimport|%run|run_line_magic|\bopen\(|\brun_path\().*$", re.M)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from coursekit.engine.files import digest
 from grader.errors import UsageError
 from grader.intake.archives import Member, contents, disk_member, list_download
 from grader.intake.files import read_file
@@ -19,6 +18,7 @@ from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
 from grader.lms import read_label
 from grader.lms.exchange import timestamp
+from grader.util.files import digest
 from grader.values import File, Label, Upload
 
 _STRAYS_LISTED = 20

@@ -7,9 +7,9 @@ in the notebook's own kernel.
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from coursekit.engine.judge import Verdict
-from coursekit.engine.key import Key
-from coursekit.engine.layout import Block
+from checker.blocks import Block
+from checker.judge import Verdict
+from checker.key import Key
 from grader.child.protocol import StandIns
 from grader.course.lessons import Lesson
 

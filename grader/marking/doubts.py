@@ -2,8 +2,8 @@
 
 import re
 
-from coursekit.engine.explain import BELOW_THE_RAISE
-from coursekit.engine.key import Key
+from checker.explain import BELOW_THE_RAISE
+from checker.key import Key
 from grader.child.protocol import MOST_TRIES, NEEDS_A_GPU, NotDefined, Whereabouts
 from grader.course.lessons import Item, Lesson
 from grader.marking.supervisor import Observations

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from coursekit.engine.judge import Verdict
-from coursekit.engine.trial import try_answer
+from checker.judge import Verdict
+from checker.trial import try_answer
 from grader.child.protocol import StandIns
 from grader.child.references import References
 from grader.course import Course

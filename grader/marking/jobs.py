@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from coursekit.engine.key import Key
-from coursekit.engine.outcome import Task
+from checker.key import Key
+from checker.outcome import Task
 from grader.child.protocol import Job, PlainTest, ProvidedCell
 from grader.course.lessons import Lesson, earlier_id
 from grader.values import Limits, Program

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from coursekit.engine.files import digest
-from coursekit.engine.judge import Verdict, not_attempted
+from checker.judge import Verdict, not_attempted
 from grader.child.protocol import Job, StandIns, Tried
 from grader.course.lessons import Item, Lesson
 from grader.marking import doubts
@@ -16,6 +15,7 @@ from grader.marking.pointing import searches_for, with_finding
 from grader.marking.stored_keys import StoredKeys
 from grader.marking.supervisor import Observations, run_job, run_job_once
 from grader.marking.tries import JudgedTry, TryJudge, best_try
+from grader.util.files import digest
 from grader.values import Judged, Limits, Program, Result
 
 _LONGEST_MESSAGE = 4000

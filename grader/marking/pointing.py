@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from coursekit.engine.finding import KINDS, Finding, Place
-from coursekit.engine.judge import judge
-from coursekit.engine.key import Key, WrongAnswer
+from checker.finding import KINDS, Finding, Place
+from checker.judge import judge
+from checker.key import Key, WrongAnswer
 from grader.child.protocol import Event, Found, Search, Tried
 from grader.marking.tries import JudgedTry
 from grader.values import Program

@@ -8,10 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from coursekit.engine.files import checksum, digest, package_file, write_file
-from coursekit.engine.key import Key, Readings, key_from, stored_form
-from grader.course import COURSEKIT, PACKAGE, Course
+from checker.key import Key, Readings, key_from, stored_form
+from grader.course import CHECKER, COURSEKIT, PACKAGE, Course
 from grader.course.lessons import Lesson
+from grader.util.files import checksum, digest, package_file, write_file
 
 _MAKING_KEYS = threading.Lock()  # it redirects the process's output for a moment
 
@@ -68,6 +68,6 @@ class StoredKeys:
 @cache
 def _our_code() -> list[str]:
     """Every source file, so that no verdict outlives a mended judge. A course's exercises are hashed apart."""
-    sources = (path for package in (COURSEKIT, PACKAGE) for path in package.rglob("*.py"))
+    sources = (path for package in (CHECKER, COURSEKIT, PACKAGE) for path in package.rglob("*.py"))
     ours = [path for path in sources if path.parent != PACKAGE / "exercises"]
     return sorted(map(checksum, [*ours, package_file("torch", "version.py")]))

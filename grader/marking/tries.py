@@ -4,16 +4,16 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from coursekit.engine.files import digest
-from coursekit.engine.judge import Verdict, judge, not_attempted
-from coursekit.engine.key import Key
-from coursekit.engine.layout import Block
-from coursekit.engine.outcome import Outcome
-from coursekit.engine.readings import bare, leaves
+from checker.blocks import Block
+from checker.judge import Verdict, judge, not_attempted
+from checker.key import Key
+from checker.outcome import Outcome
+from checker.readings import bare, leaves
 from grader.child.protocol import NotDefined, Tried
 from grader.course.lessons import Item
 from grader.marking.supervisor import Interruption, Observations
 from grader.marking.watch import Stop
+from grader.util.files import digest
 from grader.values import Failure
 
 _MOST_REMEMBERED = 64

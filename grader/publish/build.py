@@ -9,15 +9,15 @@ import nbformat
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
-from coursekit.engine.files import write_file
-from coursekit.engine.readings import same
-from coursekit.engine.trial import try_answer
+from checker.readings import same
+from checker.trial import try_answer
 from grader.child.references import run_trusted
 from grader.course import SAVED_VECTORS, START_PAGE, Course
 from grader.course.keys import confusions, key_text, make_key
 from grader.course.lessons import Lesson, defined
 from grader.errors import UsageError
 from grader.publish.start_page import start_page
+from grader.util.files import write_file
 
 # What `nbgrader generate_assignment` runs, without the steps that need a gradebook.
 _RELEASE = (

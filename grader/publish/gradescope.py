@@ -6,10 +6,10 @@ import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
-from coursekit.engine.files import write_file
 from grader.course import PACKAGE, Course
 from grader.errors import UsageError
 from grader.publish.handout import course_files, coursekit_code, read_files
+from grader.util.files import write_file
 from grader.values import Judged, Submission
 
 _SCRIPTS = PACKAGE / "publish" / "gradescope_files"

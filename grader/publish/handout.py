@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from coursekit.engine.files import checksum, write_file
-from grader.course import COURSEKIT, PACKAGE, START_PAGE, Course
+from grader.course import CHECKER, COURSEKIT, PACKAGE, START_PAGE, Course
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
 from grader.publish.single_file import single_file
 from grader.publish.start_page import start_page
+from grader.util.files import checksum, write_file
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
@@ -76,7 +76,8 @@ def read_files(prefix: str, paths: Iterable[Path], base: Path) -> Files:
 
 
 def coursekit_code() -> Files:
-    return read_files("coursekit", COURSEKIT.rglob("*.py"), COURSEKIT)
+    checker = read_files("checker", CHECKER.rglob("*.py"), CHECKER)
+    return checker | read_files("coursekit", COURSEKIT.rglob("*.py"), COURSEKIT)
 
 
 def _to_hand_out(course: Course, folder: Path, names: Sequence[str]) -> list[Lesson]:

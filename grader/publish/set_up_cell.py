@@ -29,7 +29,7 @@ def set_up_course(packed: str, installable: dict[str, str], kept: list[str]) -> 
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     sys.path.insert(0, str(folder))
-    for name in [name for name in sys.modules if name.partition(".")[0] == "coursekit"]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("checker", "coursekit")]:
         del sys.modules[name]  # another lesson's, which lacks this one's keys
 
     def install(requirement: str) -> None:

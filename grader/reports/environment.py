@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from coursekit.engine.layout import as_text
+from checker.blocks import as_text
 from grader.reports.rendering import rendered
 from grader.values import Result
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from coursekit.engine.files import digest
 from grader.course.lessons import definition
+from grader.util.files import digest
 from grader.values import Entry, Judged, Mark, Submission
 
 Marks = Mapping[str, Mark]  # one student's in one lesson, by grade id

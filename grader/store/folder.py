@@ -13,7 +13,6 @@ import cattrs
 from cattrs.preconf.json import make_converter
 from filelock import FileLock, Timeout
 
-from coursekit.engine.files import checksum, digest
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
 from grader.lms import read_roster
@@ -22,6 +21,7 @@ from grader.store.ledger import FORMAT, Ledger, as_saved, from_saved
 from grader.store.migration import from_format_1
 from grader.store.staging import Staging
 from grader.store.verdicts import Verdicts
+from grader.util.files import checksum, digest
 from grader.values import Assignment, Options, Upload
 
 _log = logging.getLogger(__name__)

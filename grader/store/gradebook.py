@@ -15,10 +15,10 @@ from sqlalchemy import URL, Connection, bindparam, create_engine, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import scoped_session, sessionmaker
 
-from coursekit.engine.files import replacing
 from grader.course.lessons import Lesson, grading
 from grader.scoring.lesson_marks import NewWork
 from grader.store.staging import gradebook_error
+from grader.util.files import replacing
 from grader.values import Entry, Mark
 
 COURSE_ID = "cbow"

@@ -11,12 +11,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from coursekit.engine.files import checksum, digest
 from grader.errors import UsageError
 from grader.lms import SYSTEMS, read_label, read_roster
 from grader.scoring.hand_marks import Recorded, answer_digests
 from grader.store.ledger import Ledger, plain_slug
 from grader.store.verdicts import Verdicts
+from grader.util.files import checksum, digest
 from grader.values import (
     UNKNOWN,
     Assignment,

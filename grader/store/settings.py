@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from coursekit.engine.files import checksum
 from grader.course import PACKAGE, Course, course_at
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
+from grader.util.files import checksum
 from grader.values import Adjustment, Assignment, Deadline, Entry, Options
 
 

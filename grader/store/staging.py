@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from coursekit.engine.files import write_file
 from grader.errors import UsageError
+from grader.util.files import write_file
 
 _log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import cattrs
 
-from coursekit.engine.files import write_file
 from grader.errors import UsageError
+from grader.util.files import write_file
 from grader.values import Entry, Judged
 
 

@@ -12,7 +12,7 @@ venv/bin/python -m pip install --upgrade pip
 venv/bin/pip install --no-deps --index-url "${TORCH_INDEX:-https://download.pytorch.org/whl/cpu}" "$(grep ^torch requirements.txt)" ||
     echo "The CPU build of torch could not be fetched. The usual one needs more memory, so give the container 1.5 GB."
 venv/bin/pip install -r requirements.txt
-venv/bin/python -m compileall -q coursekit grader
+venv/bin/python -m compileall -q checker coursekit grader
 venv/bin/python prepare.py keys
 
 # Students' code gets an account that can read only what runs it.
@@ -21,7 +21,7 @@ id -u "$account" >/dev/null 2>&1 || useradd --system --no-create-home --shell /u
 echo "$account" >account
 chmod go= ./* grader/*
 chmod go=rx . grader
-chmod -R go=rX coursekit grader/child grader/__init__.py
+chmod -R go=rX checker coursekit grader/child grader/__init__.py
 chmod go=rx venv
 
 venv/bin/python prepare.py trial

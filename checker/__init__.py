@@ -1,0 +1,10 @@
+"""The checker: it judges a student's function, and says which mistake it makes. It knows no course.
+
+Lessons import these names from here, or from their course's kit. Of the modules, only `registry` is public.
+"""
+
+from checker.notebook.answers import made, yours
+from checker.notebook.checking import check, hint, ready, validate
+from checker.notebook.summary import summary
+
+__all__ = ["check", "hint", "made", "ready", "summary", "validate", "yours"]

@@ -1,0 +1,1 @@
+"""What a student calls from a notebook. The package above passes these on."""

@@ -1,1 +1,0 @@
-"""The checker's workings, shared with `grader`. Not for notebooks, and not a public interface."""

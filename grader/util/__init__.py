@@ -1,0 +1,1 @@
+"""General code, which knows nothing of grading."""
