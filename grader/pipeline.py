@@ -12,8 +12,8 @@ from pathlib import Path
 from grader import stages
 from grader.course import Course
 from grader.errors import UsageError
+from grader.execution.launchers import open_launcher
 from grader.intake.owners import Directory
-from grader.marking.launchers import open_launcher
 from grader.reports import Reports
 from grader.reports.marking_sheets import marking_sheets
 from grader.reports.summary import FinishedRun, WrittenSheets

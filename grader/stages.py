@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING
 from grader import intake
 from grader.course import Course
 from grader.errors import UsageError
+from grader.execution.launchers import Launcher, open_launcher
 from grader.intake.adjustments import read_adjustments
 from grader.intake.assignment import choose_lessons
 from grader.intake.attempts import Contenders, submissions
 from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
 from grader.intake.uploads import receive, receive_one
-from grader.marking.launchers import Launcher, open_launcher
-from grader.marking.marker import Marker
+from grader.marking.lesson_grader import Marker
 from grader.marking.pool import mark_all, warm_for
 from grader.marking.stored_keys import StoredKeys
 from grader.reports import Reports, render

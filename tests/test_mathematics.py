@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import COURSE
 
-from grader.child.references import run_trusted
+from grader.execution.child.references import run_trusted
 
 SOLUTIONS = {}
 for lesson in COURSE.lessons.values():

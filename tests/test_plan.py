@@ -4,8 +4,8 @@ import ast
 
 import pytest
 
-from grader.child.plan import Statement, needed_names, statements_to_run
-from grader.child.unreached import UnreachedCode
+from grader.execution.child.plan import Statement, needed_names, statements_to_run
+from grader.execution.child.unreached import UnreachedCode
 
 STUB = "def area(r):\n    raise NotImplementedError()"
 

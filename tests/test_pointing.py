@@ -7,7 +7,7 @@ from support import COURSE, FULL, define, grade, solved, write
 
 from checker.judge import judge
 from checker.observe import observe
-from grader.child.protocol import Tried, Trying, read_events
+from grader.execution.protocol import Tried, Trying, read_events
 from grader.marking.pointing import searches_for, with_finding
 from grader.marking.tries import JudgedTry
 from grader.values import Program

@@ -6,8 +6,8 @@ import pytest
 from support import COURSE, FORWARD
 
 from checker.outcome import Outcome, Raised
-from grader.child import protocol
-from grader.child.protocol import Began, InStatement, Note, Tried, Trying, read_events, read_job, serialise
+from grader.execution import protocol
+from grader.execution.protocol import Began, InStatement, Note, Tried, Trying, read_events, read_job, serialise
 from grader.marking.jobs import JobMaker
 from grader.values import Limits, Program
 

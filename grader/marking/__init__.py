@@ -1,1 +1,1 @@
-"""Run students' code in children, and judge what they observed."""
+"""Turn what children observed into verdicts: judge each try, carry marks forward, doubt, and point at faults."""

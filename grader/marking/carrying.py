@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from checker.blocks import Block
 from checker.judge import Verdict
 from checker.key import Key
-from grader.child.protocol import StandIns
 from grader.course.lessons import Lesson
+from grader.execution.protocol import StandIns
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 
 from checker.explain import BELOW_THE_RAISE
 from checker.key import Key
-from grader.child.protocol import MOST_TRIES, NEEDS_A_GPU, NotDefined, Whereabouts
 from grader.course.lessons import Item, Lesson
-from grader.marking.supervisor import Observations
+from grader.execution.protocol import MOST_TRIES, NEEDS_A_GPU, NotDefined, Whereabouts
+from grader.execution.supervisor import Observations
 from grader.marking.tries import JudgedTry
 
 MACHINE_FAILED = "The process that ran this code failed, perhaps through no fault of the code."

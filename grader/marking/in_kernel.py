@@ -5,9 +5,9 @@ from typing import Any
 
 from checker.judge import Verdict
 from checker.trial import try_answer
-from grader.child.protocol import StandIns
-from grader.child.references import References
 from grader.course import Course
+from grader.execution.child.references import References
+from grader.execution.protocol import StandIns
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from checker.key import Key
 from checker.outcome import Task
-from grader.child.protocol import Job, PlainTest, ProvidedCell
 from grader.course.lessons import Lesson, earlier_id
+from grader.execution.protocol import Job, PlainTest, ProvidedCell
 from grader.values import Limits, Program
 
 _CHECK = re.compile(r"\bcheck\((\w+)\)")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from checker.finding import KINDS, Finding, Place
 from checker.judge import judge
 from checker.key import Key, WrongAnswer
-from grader.child.protocol import Event, Found, Search, Tried
+from grader.execution.protocol import Event, Found, Search, Tried
 from grader.marking.tries import JudgedTry
 from grader.values import Program
 

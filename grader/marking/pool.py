@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from tqdm import tqdm
 
 from grader.errors import UsageError
-from grader.marking.launchers import Launcher
-from grader.marking.marker import Marker
+from grader.execution.launchers import Launcher
+from grader.marking.lesson_grader import Marker
 from grader.values import Judged, Program
 
 # What the helper should warm up, if anybody's code asks for it.

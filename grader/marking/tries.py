@@ -9,10 +9,10 @@ from checker.judge import Verdict, judge, not_attempted
 from checker.key import Key
 from checker.outcome import Outcome
 from checker.readings import bare, leaves
-from grader.child.protocol import NotDefined, Tried
 from grader.course.lessons import Item
-from grader.marking.supervisor import Interruption, Observations
-from grader.marking.watch import Stop
+from grader.execution.protocol import NotDefined, Tried
+from grader.execution.supervisor import Interruption, Observations
+from grader.execution.watch import Stop
 from grader.util.files import digest
 from grader.values import Failure
 

@@ -11,11 +11,11 @@ from nbgrader.nbgraderformat import ValidationError
 
 from checker.readings import same
 from checker.trial import try_answer
-from grader.child.references import run_trusted
 from grader.course import SAVED_VECTORS, START_PAGE, Course
 from grader.course.keys import confusions, key_text, make_key
 from grader.course.lessons import Lesson, defined
 from grader.errors import UsageError
+from grader.execution.child.references import run_trusted
 from grader.publish.start_page import start_page
 from grader.util.files import write_file
 

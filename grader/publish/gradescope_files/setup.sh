@@ -21,7 +21,7 @@ id -u "$account" >/dev/null 2>&1 || useradd --system --no-create-home --shell /u
 echo "$account" >account
 chmod go= ./* grader/*
 chmod go=rx . grader
-chmod -R go=rX checker coursekit grader/child grader/__init__.py
+chmod -R go=rX checker coursekit grader/execution grader/__init__.py
 chmod go=rx venv
 
 venv/bin/python prepare.py trial

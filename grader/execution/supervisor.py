@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from grader.child.protocol import (
+from grader.execution.launchers import Launcher
+from grader.execution.one_child import Budget, run_child, run_child_fairly
+from grader.execution.protocol import (
     MOST_TRIES,
     Activity,
     Difference,
@@ -20,9 +22,7 @@ from grader.child.protocol import (
     Unreached,
     Whereabouts,
 )
-from grader.marking.launchers import Launcher
-from grader.marking.one_child import Budget, run_child, run_child_fairly
-from grader.marking.watch import Stop
+from grader.execution.watch import Stop
 from grader.values import Limits
 
 _log = logging.getLogger(__name__)

@@ -50,7 +50,7 @@ class Confinement:
         python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
         # Not the whole of sys.path: an editable install puts a project's root there.
         libraries = [*python, *(path for path in sys.path if path.endswith(("site-packages", "dist-packages")))]
-        graders = [Path(__file__).parents[1], *(Path(library, "grader") for library in libraries)]
+        graders = [Path(__file__).parents[2], *(Path(library, "grader") for library in libraries)]
         hidden = [path.resolve() for path in (*graders, *secrets) if path in secrets or path.exists()]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
         roots = {

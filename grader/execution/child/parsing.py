@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterator
 
 from checker.observe import describe_error
-from grader.child.plan import DEFINITIONS, Statement
-from grader.child.protocol import Began, Difference, Event, InCell, Job, NotDefined, Note
-from grader.child.shell import Shell
+from grader.execution.child.plan import DEFINITIONS, Statement
+from grader.execution.child.shell import Shell
+from grader.execution.protocol import Began, Difference, Event, InCell, Job, NotDefined, Note
 
 _LONGEST_LINE = 100
 # By the version that brought the syntax: what an older Python's error says, and what the line at fault holds.

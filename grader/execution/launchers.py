@@ -19,7 +19,8 @@ from typing import Any, TypeVar
 import psutil
 
 from coursekit.settings import cache_dir
-from grader.child.protocol import (
+from grader.errors import UsageError
+from grader.execution.protocol import (
     SETUP_FILE,
     Exited,
     Fork,
@@ -33,7 +34,6 @@ from grader.child.protocol import (
     read_reply,
     serialise,
 )
-from grader.errors import UsageError
 
 _PASSED_ON = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "PYTHONHOME", "PYTHONUSERBASE")
 _LONGEST_REPLY = 4096  # bytes
@@ -112,7 +112,7 @@ class Launcher:
             python = getattr(sys, "_base_executable", python)
         with (self.root / "log").open("ab") as log:
             return subprocess.Popen(
-                [python, "-m", "grader.child", *arguments],
+                [python, "-m", "grader.execution.child", *arguments],
                 cwd=self.root,
                 env=environment,
                 stdout=subprocess.DEVNULL,

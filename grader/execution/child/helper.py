@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from grader.child.protocol import (
+from grader.execution.protocol import (
     Exited,
     Fork,
     Forked,
@@ -47,8 +47,8 @@ class _Helper:
     def __init__(self, channel: socket.socket, setup: Setup, confine: Callable[[Path, int], None] | None) -> None:
         gc.disable()  # imports make many objects and little garbage
         # Imported only now, since the greeting must not wait for IPython.
-        from grader.child.job import JobRunner
-        from grader.child.shell import make_shell
+        from grader.execution.child.job import JobRunner
+        from grader.execution.child.shell import make_shell
 
         self._channel = channel
         self._shell = make_shell()
@@ -123,7 +123,7 @@ def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] 
 def _tested_confinement(secrets: list[Path]) -> Callable[[Path, int], None]:
     """What to call in each child, once it has worked in a trial child."""
     try:
-        from grader.child.confinement import Confinement
+        from grader.execution.child.confinement import Confinement
 
         confine = Confinement(secrets).apply
         pid = os.fork()

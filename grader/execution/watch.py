@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.child.protocol import EVENTS_FILE, Activity, Began, Starting, Trying, read_events
+from grader.execution.protocol import EVENTS_FILE, Activity, Began, Starting, Trying, read_events
 from grader.values import Limits
 
 TICK = 0.1  # seconds between two looks

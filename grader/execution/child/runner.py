@@ -9,9 +9,14 @@ from itertools import groupby
 
 from checker.observe import describe_error, ran_out_of_memory
 from checker.outcome import Task
-from grader.child.parsing import numbered_cells, parse_notebook
-from grader.child.plan import DEFINITIONS, Statement, statements_to_run
-from grader.child.protocol import (
+from grader.execution.child.parsing import numbered_cells, parse_notebook
+from grader.execution.child.plan import DEFINITIONS, Statement, statements_to_run
+from grader.execution.child.references import References
+from grader.execution.child.shell import Shell
+from grader.execution.child.state import InterpreterState
+from grader.execution.child.tries import Tries
+from grader.execution.child.unreached import UnreachedCode
+from grader.execution.protocol import (
     NEEDS_A_GPU,
     Activity,
     Began,
@@ -27,11 +32,6 @@ from grader.child.protocol import (
     Tidying,
     Unreached,
 )
-from grader.child.references import References
-from grader.child.shell import Shell
-from grader.child.state import InterpreterState
-from grader.child.tries import Tries
-from grader.child.unreached import UnreachedCode
 
 # These come of skipping the demos, or of being away from the student's machine. Their kernel went on past them.
 _EXPECTED = ("NameError", "TextError")

@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from grader.child.plan import Statement, effective_body, gives_up, needed_names
-from grader.child.protocol import Whereabouts
+from grader.execution.child.plan import Statement, effective_body, gives_up, needed_names
+from grader.execution.protocol import Whereabouts
 
 Body = list[ast.stmt]
 

@@ -1,11 +1,11 @@
-"""`python -m grader.child serve FD` is the warm helper, and `... once FOLDER` is a spawned child."""
+"""`python -m grader.execution.child serve FD` is the warm helper, and `... once FOLDER` is a spawned child."""
 
 import os
 import sys
 import threading
 from pathlib import Path
 
-from grader.child.protocol import SETUP_FILE, Setup, read_setup
+from grader.execution.protocol import SETUP_FILE, Setup, read_setup
 
 
 def _exit_with_the_grader(pipe: int) -> None:
@@ -17,8 +17,8 @@ def _run_once(folder: Path, setup: Setup) -> None:
     threading.Thread(target=_exit_with_the_grader, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
-    from grader.child.job import JobRunner
-    from grader.child.shell import make_shell
+    from grader.execution.child.job import JobRunner
+    from grader.execution.child.shell import make_shell
 
     shell = make_shell()
     shell.warm_up([setup.warm_up])
@@ -28,7 +28,7 @@ def _run_once(folder: Path, setup: Setup) -> None:
 def _main(mode: str, argument: str) -> None:
     setup = read_setup(Path(SETUP_FILE).read_bytes())
     if mode == "serve":
-        from grader.child.helper import serve
+        from grader.execution.child.helper import serve
 
         serve(int(argument), setup)
     else:

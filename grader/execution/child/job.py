@@ -13,7 +13,10 @@ from typing import NoReturn
 import numpy as np
 import torch
 
-from grader.child.protocol import (
+from grader.execution.child.runner import NotebookRunner
+from grader.execution.child.shell import Shell
+from grader.execution.child.state import InterpreterState, mute_the_course
+from grader.execution.protocol import (
     CANNOT_WRITE,
     EVENTS_FILE,
     JOB_FILE,
@@ -27,9 +30,6 @@ from grader.child.protocol import (
     read_job,
     serialise,
 )
-from grader.child.runner import NotebookRunner
-from grader.child.shell import Shell
-from grader.child.state import InterpreterState, mute_the_course
 
 # Python's audit events.
 _REACHING_OUT = {"socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"}

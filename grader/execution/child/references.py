@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from IPython.core.inputtransformer2 import TransformerManager
 
-from grader.child.protocol import StandIns
+from grader.execution.protocol import StandIns
 
 _ABSENT = object()
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from grader.child.protocol import (
+from grader.errors import UsageError
+from grader.execution.launchers import Child, Launcher
+from grader.execution.protocol import (
     CANNOT_WRITE,
     EVENTS_FILE,
     JOB_FILE,
@@ -25,9 +27,7 @@ from grader.child.protocol import (
     read_events,
     serialise,
 )
-from grader.errors import UsageError
-from grader.marking.launchers import Child, Launcher
-from grader.marking.watch import TICK, Stop, Watch
+from grader.execution.watch import TICK, Stop, Watch
 from grader.values import Limits
 
 _log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from checker.observe import observe
 from checker.outcome import Task
 from checker.reach import reach
 from checker.search import locate
-from grader.child.plan import Statement, needed_names
-from grader.child.protocol import MOST_TRIES, Began, Event, Finished, Found, Job, PlainTest, Tried, Trying
-from grader.child.references import References
-from grader.child.shell import Shell
+from grader.execution.child.plan import Statement, needed_names
+from grader.execution.child.references import References
+from grader.execution.child.shell import Shell
+from grader.execution.protocol import MOST_TRIES, Began, Event, Finished, Found, Job, PlainTest, Tried, Trying
 
 
 class Tries:
