@@ -10,8 +10,8 @@ from datetime import datetime
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.lms.text import read_due
 from grader.ranges import Range
+from grader.util.text import read_due
 
 
 def path(name: str, value: object) -> Path:

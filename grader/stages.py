@@ -18,8 +18,8 @@ from grader.course import Course
 from grader.errors import UsageError
 from grader.execution.launchers import Launcher, open_launcher
 from grader.intake.adjustments import read_adjustments
-from grader.intake.assignment import choose_lessons
 from grader.intake.attempts import Contenders, submissions
+from grader.intake.lesson_choice import choose_lessons
 from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
 from grader.intake.uploads import receive, receive_one

@@ -231,7 +231,7 @@ class Options:
 
 @dataclass(frozen=True)
 class LessonChoice:
-    """Which lessons were set. Only `grader.intake.assignment` decides that, and its docstring has the rule."""
+    """Which lessons were set. Only `grader.intake.lesson_choice` decides that, and its docstring has the rule."""
 
     # The answer.
     expected: tuple[str, ...] = ()  # of everybody

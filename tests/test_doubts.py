@@ -26,7 +26,7 @@ from support import (
 from test_lms import HEAD, participant
 
 from grader.examples import filled_in
-from grader.lms.text import read_due
+from grader.util.text import read_due
 
 QUESTION = "what_the_bag_loses"
 DUE = ("--due", "2027-01-31", "--late-penalty", 10)

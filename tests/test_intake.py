@@ -19,7 +19,7 @@ from grader.intake.recognising import Recogniser
 from grader.intake.uploads import receive
 from grader.lms import read_label, read_roster
 from grader.lms.roster import Roster
-from grader.lms.text import read_time
+from grader.util.text import read_time
 from grader.values import Assignment, LessonChoice
 
 CLEAN = "id,name\n0001,José Núñez\n0002,Zoë O’Neil\n"

@@ -6,7 +6,7 @@ import pytest
 from support import RIGHT, file, here, regrade
 
 from grader.errors import UsageError
-from grader.intake.assignment import choose_lessons
+from grader.intake.lesson_choice import choose_lessons
 from grader.values import File, Label, LessonChoice, Upload, Work
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.intake.adjustments import by_student
-from grader.intake.assignment import meant_by
 from grader.intake.attempts import Contenders, submissions
+from grader.intake.lesson_choice import meant_by
 from grader.intake.owners import Directory
 from grader.lms.roster import group_name
 from grader.values import UNKNOWN, Assignment, Student, Submission, Upload

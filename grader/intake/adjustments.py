@@ -8,8 +8,8 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.intake.owners import Directory
 from grader.lms.roster import IDS, NAMES, group_name, unwrap
-from grader.lms.sheets import Sheet, read_sheet
-from grader.lms.text import read_due
+from grader.util.spreadsheets import Sheet, read_sheet
+from grader.util.text import read_due
 from grader.values import Adjustment, Assignment
 
 _WHO = ("student", *IDS)

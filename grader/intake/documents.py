@@ -10,7 +10,7 @@ from grader.intake import limits
 from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import suffix, tidy
 from grader.intake.scripts import script_cells
-from grader.lms.text import decode
+from grader.util.text import decode
 from grader.values import Cell
 
 NOT_WORK = "is not a notebook or a Python file"

@@ -8,7 +8,7 @@ from grader.intake.documents import NOT_WORK, read_document
 from grader.intake.limits import SCRIPT_BYTES, Unreadable
 from grader.intake.names import suffix, tidy
 from grader.intake.recognising import Recogniser
-from grader.lms.text import decode
+from grader.util.text import decode
 from grader.values import File
 
 _PRINTOUTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt"}

@@ -13,7 +13,7 @@ from functools import cached_property
 from grader.intake.names import stem
 from grader.intake.owners import Directory
 from grader.lms import read_labels
-from grader.lms.text import fold, words
+from grader.util.text import fold, words
 from grader.values import File, Label
 
 _WRAPPER = re.compile(r"submissions|submitted|inbound|students|class|section ?\w{1,3}")

@@ -11,7 +11,7 @@ from grader.intake.documents import Document
 from grader.intake.scripts import Regrouper, script_cells
 from grader.intake.set_up import holds_set_up, imports, without_set_up
 from grader.intake.written import AnswerFinder
-from grader.lms.text import words
+from grader.util.text import words
 from grader.values import Cell, Outline, Work
 
 _NO_CODE = re.compile(r"""\"\"\".*?\"\"\"|'''.*?'''|\#[^\n]*""", re.S)

@@ -11,7 +11,7 @@ from grader.lms.canvas import Canvas
 from grader.lms.exchange import Exchange
 from grader.lms.moodle import Moodle, refuse_other_languages
 from grader.lms.roster import IDS, NAMES, Roster, enrolments
-from grader.lms.sheets import NoHeader, read_sheet
+from grader.util.spreadsheets import NoHeader, read_sheet
 from grader.values import Label
 
 SYSTEMS = {system.name: system for system in (Canvas(), Moodle(), Blackboard(), Brightspace(), Exchange())}

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.lms.roster import Enrolment, Roster
-from grader.lms.sheets import Sheet, Value, Verbatim, csv_text
 from grader.lms.system import Grade, System, with_column
-from grader.lms.text import read_time
+from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text
+from grader.util.text import read_time
 from grader.values import Label
 
 _NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.*)|\.txt)")

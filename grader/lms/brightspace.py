@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.lms.roster import Enrolment, Roster, unwrap
-from grader.lms.sheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.lms.system import Feedback, Grade, System, pages, with_column
-from grader.lms.text import read_time
+from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
+from grader.util.text import read_time
 from grader.values import Label
 
 # The date follows the site's language. Where it cannot be read, the student is still known.

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from grader.errors import UsageError
 from grader.lms.roster import Enrolment, Roster, enrolments
-from grader.lms.sheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.lms.system import Feedback, Grade, Match, System, pick_column, zipped
-from grader.lms.text import fold
+from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
+from grader.util.text import fold
 from grader.values import Label
 
 _NAME = re.compile(

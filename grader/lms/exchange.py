@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from grader.lms.system import System
-from grader.lms.text import read_time
+from grader.util.text import read_time
 from grader.values import Label
 
 _NAME = re.compile(r"(?P<id>[^+]+)\+[^+]+\+(?P<time>\d{4}-\d\d-\d\d.*)")

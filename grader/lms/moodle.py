@@ -9,9 +9,9 @@ from pathlib import Path
 
 from grader.errors import UsageError
 from grader.lms.roster import Enrolment, Roster, enrolments, group_name
-from grader.lms.sheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.lms.system import Feedback, Grade, Match, System, pages
-from grader.lms.text import fold, name_words, read_time, words
+from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
+from grader.util.text import fold, name_words, read_time, words
 from grader.values import Label
 
 _NAME = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from grader.errors import UsageError
 from grader.lms.roster import Enrolment, Roster, enrolments
-from grader.lms.sheets import Sheet
-from grader.lms.text import fold, name_words
+from grader.util.spreadsheets import Sheet
+from grader.util.text import fold, name_words
 from grader.values import Label, Student
 
 Match = tuple[Enrolment | None, bool]  # and whether only the name says so

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grader.lms.text import words
+from grader.util.text import words
 from grader.values import split_pictures
 
 _RUN, _BUCKETS = 5, 1 << 13

@@ -11,11 +11,11 @@ from markupsafe import Markup
 
 from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of
-from grader.lms.sheets import csv_text, guarded
 from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import in_order_of_likeness
 from grader.reports.tables import BYTE_ORDER_MARK
 from grader.scoring.final_mark import FinalMark
+from grader.util.spreadsheets import csv_text, guarded
 from grader.values import split_pictures
 
 _COLUMNS = ("id", "marker", "question", "answer", "mark", "out_of", "rubric", "comment")

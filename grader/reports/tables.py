@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from grader.lms.sheets import Value, csv_text
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
+from grader.util.spreadsheets import Value, csv_text
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for an older encoding
 

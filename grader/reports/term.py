@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.lms.sheets import Value, csv_text
 from grader.reports.tables import BYTE_ORDER_MARK
 from grader.scoring.term import Term
+from grader.util.spreadsheets import Value, csv_text
 
 _FIRST_COLUMNS = ["student", "name", "total", "max_total"]
 _EXCUSED = "EX"

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.errors import UsageError
-from grader.lms.text import fold, name_words
 from grader.scoring.final_mark import FinalMark
+from grader.util.text import fold, name_words
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.lms.text import fold
 from grader.scoring.hand_marks import Recorded
 from grader.util.files import digest
+from grader.util.text import fold
 from grader.values import Assignment, Entry, Standing
 
 FORMAT = 2

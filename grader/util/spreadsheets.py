@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.lms.text import decode, words
+from grader.util.text import decode, words
 
 Value = str | int | float | None
 
