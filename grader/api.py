@@ -18,13 +18,13 @@ from datetime import datetime
 from pathlib import Path
 
 from grader import arguments, pipeline, ranges
+from grader.assignment import Options
 from grader.course import find_course
 from grader.errors import UsageError, as_usage_error
 from grader.reports.summary import FinishedRun, summary
 from grader.reports.term import term_summary
 from grader.scoring.final_mark import FinalMark
 from grader.store.folder import GradedFolder
-from grader.values import Options
 
 __all__ = [
     "Change",

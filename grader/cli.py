@@ -283,10 +283,10 @@ def _gradescope(options: argparse.Namespace) -> None:
 
 
 def _gradescope_run(options: argparse.Namespace) -> None:
+    from grader.assignment import Limits
     from grader.course import find_course
     from grader.publish.gradescope import write_results
     from grader.stages import grade_alone
-    from grader.values import Limits
 
     course, limits = find_course(), Limits(megabytes=options.memory_limit)
     marked = grade_alone(course, options.root / "submission", course.root / "keys", limits, options.user)

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from grader import stages
+from grader.assignment import Options
 from grader.course import Course
 from grader.errors import UsageError
 from grader.execution.launchers import open_launcher
@@ -25,7 +26,6 @@ from grader.store.ledger import Ledger
 from grader.store.sheet_marks import apply_sheets, put_sheets, read_marking_sheet
 from grader.store.staging import Staging
 from grader.util.files import write_file
-from grader.values import Options
 
 _log = logging.getLogger(__name__)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader import intake
+from grader.assignment import Adjustment, Assignment, Limits, Options
 from grader.course import Course
 from grader.errors import UsageError
 from grader.execution.launchers import Launcher, open_launcher
@@ -23,18 +24,21 @@ from grader.intake.lesson_choice import choose_lessons
 from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
 from grader.intake.uploads import receive, receive_one
+from grader.intake.values import Program, Submission
+from grader.lms.labels import Student
 from grader.marking.lesson_grader import Marker
 from grader.marking.pool import mark_all, warm_for
+from grader.marking.results import Judged
 from grader.marking.stored_keys import StoredKeys
 from grader.reports import Reports, render
 from grader.scoring.lesson_marks import LessonMarks, with_verdicts
 from grader.scoring.scores import Scores, score_class
 from grader.scoring.ties import best_attempt
+from grader.scoring.values import Entry
 from grader.store import settings
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger, with_slugs
 from grader.store.staging import Staging
-from grader.values import Adjustment, Assignment, Entry, Judged, Limits, Options, Program, Student, Submission
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book

@@ -4,9 +4,13 @@ from datetime import datetime
 
 from support import FORWARD
 
+from grader.assignment import Adjustment, Deadline
+from grader.intake.values import Submission
+from grader.lms.labels import Label, Student
 from grader.lms.roster import Enrolment
+from grader.marking.results import Judged
 from grader.scoring.final_mark import final_mark
-from grader.values import Adjustment, Deadline, Entry, Judged, Label, Mark, Student, Submission
+from grader.scoring.values import Entry, Mark
 
 EXERCISE = "cbow_forward"  # 8 of the lesson's 20 marks
 QUESTION = "what_the_bag_loses"  # 2 of them

@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 from made_up import DUE, EXERCISE, QUESTION, TEN_PERCENT, enrolled, entry, final
 
+from grader.assignment import Adjustment, Assignment
 from grader.scoring.adjustments import adjustments_for
 from grader.scoring.changes import changes
-from grader.values import Adjustment, Assignment, Mark
+from grader.scoring.values import Mark
 
 A_DAY_LATE = entry(time=DUE + timedelta(hours=1))
 

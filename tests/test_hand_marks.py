@@ -3,10 +3,11 @@
 from made_up import EXERCISE, QUESTION, entry
 from support import FORWARD
 
+from grader.marking.results import Judged, Result
 from grader.scoring.hand_marks import Given, Recorded, marks_that_count, recorded_anew, uncounted
 from grader.scoring.lesson_marks import LessonMarks, with_verdicts
 from grader.scoring.ties import best_attempt
-from grader.values import Judged, Mark, Result
+from grader.scoring.values import Mark
 
 NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)
 SHARED = Recorded("the group's file", cells={})

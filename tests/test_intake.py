@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import FORWARD, as_bytes, pack, solved, write
 
+from grader.assignment import Assignment, LessonChoice
 from grader.errors import UsageError
 from grader.intake import choose, limits, senders
 from grader.intake.adjustments import read_adjustments
@@ -20,7 +21,6 @@ from grader.intake.uploads import receive
 from grader.lms import read_label, read_roster
 from grader.lms.roster import Roster
 from grader.util.text import read_time
-from grader.values import Assignment, LessonChoice
 
 CLEAN = "id,name\n0001,José Núñez\n0002,Zoë O’Neil\n"
 SAVED = {

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from made_up import DUE, TEN_PERCENT, enrolled, entry, final
 
-from grader.values import Deadline
+from grader.assignment import Deadline
 
 DAY = timedelta(days=1)
 SECOND = timedelta(seconds=1)

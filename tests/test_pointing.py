@@ -8,9 +8,9 @@ from support import COURSE, FULL, define, grade, solved, write
 from checker.judge import judge
 from checker.observe import observe
 from grader.execution.protocol import Tried, Trying, read_events
+from grader.intake.values import Program
 from grader.marking.pointing import searches_for, with_finding
 from grader.marking.tries import JudgedTry
-from grader.values import Program
 
 KEY = COURSE.hidden_key("cbow_forward")
 SCALED = "z = W_out @ W_in[context_ids].mean(0) / 1.7"

@@ -6,10 +6,11 @@ import pytest
 from support import COURSE, FORWARD
 
 from checker.outcome import Outcome, Raised
+from grader.assignment import Limits
 from grader.execution import protocol
 from grader.execution.protocol import Began, InStatement, Note, Tried, Trying, read_events, read_job, serialise
+from grader.intake.values import Program
 from grader.marking.jobs import JobMaker
-from grader.values import Limits, Program
 
 OUTCOMES = (Outcome([1.5, "a", None], changed=True), Outcome(error=Raised("KeyError: 1", "f", "d[1]")))
 TRIED = Tried(Trying("f", 2), cell=None, stand_ins_called=(), outcomes=OUTCOMES)

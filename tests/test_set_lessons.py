@@ -5,9 +5,11 @@ from collections import defaultdict
 import pytest
 from support import RIGHT, file, here, regrade
 
+from grader.assignment import LessonChoice
 from grader.errors import UsageError
 from grader.intake.lesson_choice import choose_lessons
-from grader.values import File, Label, LessonChoice, Upload, Work
+from grader.intake.values import File, Upload, Work
+from grader.lms.labels import Label
 
 
 def upload(student, lesson, attempted=1):

@@ -6,7 +6,7 @@ from made_up import QUESTION, enrolled, entry, final
 from grader.errors import UsageError
 from grader.reports.term import term_csv
 from grader.scoring.term import add_up
-from grader.values import Mark
+from grader.scoring.values import Mark
 
 
 def lines(columns, strays=()):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from checker.key import Key
 from grader.course.lessons import Item, Lesson
+from grader.course.outline import Outline
 from grader.errors import UsageError
-from grader.values import Outline
 
 if TYPE_CHECKING:
     from grader.authoring import Exercise

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from grader.course.outline import Cell, Outline
 from grader.errors import UsageError
 from grader.util.files import digest
-from grader.values import Cell, Outline
 
 Notebook = dict[str, Any]
 

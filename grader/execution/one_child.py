@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from grader.assignment import Limits
 from grader.errors import UsageError
 from grader.execution.launchers import Child, Launcher
 from grader.execution.protocol import (
@@ -28,7 +29,6 @@ from grader.execution.protocol import (
     serialise,
 )
 from grader.execution.watch import TICK, Stop, Watch
-from grader.values import Limits
 
 _log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from grader.assignment import Limits
 from grader.execution.launchers import Launcher
 from grader.execution.one_child import Budget, run_child, run_child_fairly
 from grader.execution.protocol import (
@@ -23,7 +24,6 @@ from grader.execution.protocol import (
     Whereabouts,
 )
 from grader.execution.watch import Stop
-from grader.values import Limits
 
 _log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
+from grader.assignment import Limits
 from grader.execution.protocol import EVENTS_FILE, Activity, Began, Starting, Trying, read_events
-from grader.values import Limits
 
 TICK = 0.1  # seconds between two looks
 _MOST_FILE_BYTES = 128 << 20

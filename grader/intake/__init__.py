@@ -7,12 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from grader.assignment import Assignment
 from grader.intake.adjustments import by_student
 from grader.intake.attempts import Contenders, submissions
 from grader.intake.lesson_choice import meant_by
 from grader.intake.owners import Directory
+from grader.intake.values import UNKNOWN, Submission, Upload
+from grader.lms.labels import Student
 from grader.lms.roster import group_name
-from grader.values import UNKNOWN, Assignment, Student, Submission, Upload
 
 # Moodle puts the ungrouped in the first. The last are a spreadsheet's errors.
 _PLACEHOLDERS = ("default group", "0", "no", "false", "tbd", "unassigned", "solo", "ref", "value", "name", "nv", "n d")

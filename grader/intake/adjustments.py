@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from grader.assignment import Adjustment, Assignment
 from grader.errors import UsageError
 from grader.intake.owners import Directory
 from grader.lms.roster import IDS, NAMES, group_name, unwrap
 from grader.util.spreadsheets import Sheet, read_sheet
 from grader.util.text import read_due
-from grader.values import Adjustment, Assignment
 
 _WHO = ("student", *IDS)
 _WHAT = ("due", "dayslate", "points", "reason", "group")

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from grader.intake.modules import modules_for, with_modules
 from grader.intake.names import first_name, stem
+from grader.intake.values import UNKNOWN, Program, Submission, Upload, Work
 from grader.lms import SYSTEMS
-from grader.values import UNKNOWN, Program, Student, Submission, Upload, Work
+from grader.lms.labels import Student
 
 Attempt = tuple[Upload, Work]
 Contenders = list[Submission]  # one, unless nothing tells which of several counts

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from grader.course.outline import Cell
 from grader.intake import limits
 from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import suffix, tidy
 from grader.intake.scripts import script_cells
 from grader.util.text import decode
-from grader.values import Cell
 
 NOT_WORK = "is not a notebook or a Python file"
 _SEND_NOTEBOOK = "which cannot be run; hand in the .ipynb file"

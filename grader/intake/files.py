@@ -8,8 +8,8 @@ from grader.intake.documents import NOT_WORK, read_document
 from grader.intake.limits import SCRIPT_BYTES, Unreadable
 from grader.intake.names import suffix, tidy
 from grader.intake.recognising import Recogniser
+from grader.intake.values import File
 from grader.util.text import decode
-from grader.values import File
 
 _PRINTOUTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt"}
 _OTHER_ARCHIVES = {".rar", ".7z", ".tar", ".gz", ".tgz"}

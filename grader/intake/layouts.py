@@ -12,9 +12,10 @@ from functools import cached_property
 
 from grader.intake.names import stem
 from grader.intake.owners import Directory
+from grader.intake.values import File
 from grader.lms import read_labels
+from grader.lms.labels import Label
 from grader.util.text import fold, words
-from grader.values import File, Label
 
 _WRAPPER = re.compile(r"submissions|submitted|inbound|students|class|section ?\w{1,3}")
 _LIKE_A_WRAPPER = re.compile(r"\b(submissions|submitted|inbound|students)\b")  # as is `g1_submitted-0900`

@@ -19,8 +19,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from grader.assignment import LessonChoice
 from grader.errors import UsageError
-from grader.values import LessonChoice, Upload
+from grader.intake.values import Upload
 
 _SENDERS_TO_SETTLE = 2  # one student's file may be a stray
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from grader.intake.names import first_name
+from grader.intake.values import Program, Submission, Upload
 from grader.util.files import digest
-from grader.values import Program, Submission, Upload
 
 _LOADING = re.compile(r"^.*(?:\bimport|%run|run_line_magic|\bopen\(|\brun_path\().*$", re.M)
 _SAFE_PART = re.compile(r"\w[\w .-]{0,80}")

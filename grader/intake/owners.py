@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from grader.intake.recognising import Recogniser
 from grader.lms import SYSTEMS
+from grader.lms.labels import Label, Student
 from grader.lms.roster import Roster
 from grader.lms.system import Match
-from grader.values import Label, Student
 
 
 @dataclass(frozen=True)

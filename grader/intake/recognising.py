@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.course.lessons import defined, earlier_id
+from grader.course.outline import Cell, Outline
 from grader.intake.documents import Document
 from grader.intake.scripts import Regrouper, script_cells
 from grader.intake.set_up import holds_set_up, imports, without_set_up
+from grader.intake.values import Work
 from grader.intake.written import AnswerFinder
 from grader.util.text import words
-from grader.values import Cell, Outline, Work
 
 _NO_CODE = re.compile(r"""\"\"\".*?\"\"\"|'''.*?'''|\#[^\n]*""", re.S)
 _STUB_ENDING = re.compile(r":\s+(?:raise NotImplementedError(?:\(\))?|pass|\.\.\.)\s*\Z")

@@ -6,8 +6,8 @@ Python's own parser gives up at the first error or magic, so a small scanner fin
 import re
 from collections.abc import Iterator, Sequence
 
+from grader.course.outline import Cell
 from grader.intake.set_up import without_set_up
-from grader.values import Cell
 
 # The cell markers of Jupyter, of VS Code and Spyder, and of jupytext.
 _MARKER = re.compile(r"^#(?: ?%%(?: .*)?| In\[[ \d*]*\]:? *| \+(?: \[markdown\].*| \w+=.*)?| -)$", re.M)

@@ -16,10 +16,11 @@ from grader.intake.layouts import Bundle, Place, Sorter
 from grader.intake.names import printable, stem, suffix
 from grader.intake.owners import Directory
 from grader.intake.recognising import Recogniser
+from grader.intake.values import File, Upload
 from grader.lms import read_label
 from grader.lms.exchange import timestamp
+from grader.lms.labels import Label
 from grader.util.files import digest
-from grader.values import File, Label, Upload
 
 _STRAYS_LISTED = 20
 

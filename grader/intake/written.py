@@ -11,10 +11,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from grader.course.lessons import defined, fenced
+from grader.course.outline import Cell, Outline
 from grader.intake import limits
 from grader.intake.names import tidy
 from grader.intake.scripts import script_cells
-from grader.values import Cell, Outline, split_pictures
+from grader.util.markdown import split_pictures
 
 _PLACEHOLDER = re.compile(r"[*_]{0,2}YOUR ANSWER HERE(?:[*_]{1,2}|[:.])?")
 _IMAGE_TAG = re.compile(r"<img [^>]{0,200}?(data:image/\w+;base64,[\w+/=]+)[^>]{0,200}>")

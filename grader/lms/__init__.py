@@ -9,10 +9,10 @@ from grader.lms.blackboard import Blackboard
 from grader.lms.brightspace import Brightspace
 from grader.lms.canvas import Canvas
 from grader.lms.exchange import Exchange
+from grader.lms.labels import Label
 from grader.lms.moodle import Moodle, refuse_other_languages
 from grader.lms.roster import IDS, NAMES, Roster, enrolments
 from grader.util.spreadsheets import NoHeader, read_sheet
-from grader.values import Label
 
 SYSTEMS = {system.name: system for system in (Canvas(), Moodle(), Blackboard(), Brightspace(), Exchange())}
 

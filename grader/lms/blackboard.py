@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster
 from grader.lms.system import Grade, System, with_column
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text
 from grader.util.text import read_time
-from grader.values import Label
 
 _NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.*)|\.txt)")
 _COLUMN = re.compile(r"(.*?) ?\[Total Pts: ([\d.,]+) Score\] ?\|(\d+)", re.I | re.S)  # "up to" marks a total

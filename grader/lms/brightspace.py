@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, unwrap
 from grader.lms.system import Feedback, Grade, System, pages, with_column
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import read_time
-from grader.values import Label
 
 # The date follows the site's language. Where it cannot be read, the student is still known.
 _NAME = re.compile(

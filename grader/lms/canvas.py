@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.errors import UsageError
+from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, enrolments
 from grader.lms.system import Feedback, Grade, Match, System, pick_column, zipped
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold
-from grader.values import Label
 
 _NAME = re.compile(
     r"(?!.+_attempt_\d{4}(?:-\d\d){5}[_.])"  # Blackboard's start with a title, which may well hold two numbers

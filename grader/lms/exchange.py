@@ -3,9 +3,9 @@
 import re
 from datetime import datetime
 
+from grader.lms.labels import Label
 from grader.lms.system import System
 from grader.util.text import read_time
-from grader.values import Label
 
 _NAME = re.compile(r"(?P<id>[^+]+)\+[^+]+\+(?P<time>\d{4}-\d\d-\d\d.*)")
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d)[:_-](\d\d)[:_-](\d\d(?:\.\d+)? ?(?:UTC|GMT|Z|[+-]\d\d:?\d\d)?)")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import UsageError
+from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, enrolments, group_name
 from grader.lms.system import Feedback, Grade, Match, System, pages
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold, name_words, read_time, words
-from grader.values import Label
 
 _NAME = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 _NEEDED = ("Identifier", "Grade", "Last modified (grade)")

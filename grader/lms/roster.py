@@ -8,9 +8,9 @@ from datetime import datetime
 from functools import cached_property
 
 from grader.errors import UsageError
+from grader.lms.labels import Student
 from grader.util.spreadsheets import Sheet
 from grader.util.text import fold, name_words, words
-from grader.values import Student
 
 # In order of preference. Blackboard names its files by the username, so that comes before a student number.
 IDS = (

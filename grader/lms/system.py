@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.errors import UsageError
+from grader.lms.labels import Label, Student
 from grader.lms.roster import Enrolment, Roster, enrolments
 from grader.util.spreadsheets import Sheet
 from grader.util.text import fold, name_words
-from grader.values import Label, Student
 
 Match = tuple[Enrolment | None, bool]  # and whether only the name says so
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from checker.key import Key
 from checker.outcome import Task
+from grader.assignment import Limits
 from grader.course.lessons import Lesson, earlier_id
 from grader.execution.protocol import Job, PlainTest, ProvidedCell
-from grader.values import Limits, Program
+from grader.intake.values import Program
 
 _CHECK = re.compile(r"\bcheck\((\w+)\)")
 

@@ -5,18 +5,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from checker.judge import Verdict, not_attempted
+from grader.assignment import Limits
 from grader.course.lessons import Item, Lesson
 from grader.execution.launchers import Launcher
 from grader.execution.protocol import Job, StandIns, Tried
 from grader.execution.supervisor import Observations, run_job, run_job_once
+from grader.intake.values import Program
 from grader.marking import doubts
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
 from grader.marking.jobs import JobMaker
 from grader.marking.pointing import searches_for, with_finding
+from grader.marking.results import Judged, Result
 from grader.marking.stored_keys import StoredKeys
 from grader.marking.tries import JudgedTry, TryJudge, best_try
 from grader.util.files import digest
-from grader.values import Judged, Limits, Program, Result
 
 _LONGEST_MESSAGE = 4000
 

@@ -7,8 +7,8 @@ from checker.finding import KINDS, Finding, Place
 from checker.judge import judge
 from checker.key import Key, WrongAnswer
 from grader.execution.protocol import Event, Found, Search, Tried
+from grader.intake.values import Program
 from grader.marking.tries import JudgedTry
-from grader.values import Program
 
 _MOST_PLACES = 2
 

@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from grader.errors import UsageError
 from grader.execution.launchers import Launcher
+from grader.intake.values import Program
 from grader.marking.lesson_grader import Marker
-from grader.values import Judged, Program
+from grader.marking.results import Judged
 
 # What the helper should warm up, if anybody's code asks for it.
 _EXTRAS = {

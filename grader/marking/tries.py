@@ -13,8 +13,8 @@ from grader.course.lessons import Item
 from grader.execution.protocol import NotDefined, Tried
 from grader.execution.supervisor import Interruption, Observations
 from grader.execution.watch import Stop
+from grader.marking.results import Failure
 from grader.util.files import digest
-from grader.values import Failure
 
 _MOST_REMEMBERED = 64
 _LONGEST_REASON = 500

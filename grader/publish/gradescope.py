@@ -8,9 +8,10 @@ from pathlib import Path
 
 from grader.course import PACKAGE, Course
 from grader.errors import UsageError
+from grader.intake.values import Submission
+from grader.marking.results import Judged
 from grader.publish.handout import course_files, coursekit_code, read_files
 from grader.util.files import write_file
-from grader.values import Judged, Submission
 
 _SCRIPTS = PACKAGE / "publish" / "gradescope_files"
 _NOTHING = "No notebook could be graded. Mend it, and hand in the .ipynb file."

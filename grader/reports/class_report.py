@@ -7,12 +7,12 @@ from typing import Any
 
 from grader.course.lessons import Item, Lesson
 from grader.course.rubrics import rubric_of
+from grader.marking.results import Result
 from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import nearly_the_same
 from grader.reports.pages import answer_code
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
-from grader.values import Result
 
 _FAILURES = {
     "syntax error": "A syntax error",

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from checker.blocks import as_text
+from grader.marking.results import Result
 from grader.reports.rendering import rendered
-from grader.values import Result
 
 
 def _marked(code: str, lines: Sequence[str]) -> Markup:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from grader.util.markdown import split_pictures
 from grader.util.text import words
-from grader.values import split_pictures
 
 _RUN, _BUCKETS = 5, 1 << 13
 _NEARLY_THE_SAME = 0.8

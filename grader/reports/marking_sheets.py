@@ -15,8 +15,8 @@ from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import in_order_of_likeness
 from grader.reports.tables import BYTE_ORDER_MARK
 from grader.scoring.final_mark import FinalMark
+from grader.util.markdown import split_pictures
 from grader.util.spreadsheets import csv_text, guarded
-from grader.values import split_pictures
 
 _COLUMNS = ("id", "marker", "question", "answer", "mark", "out_of", "rubric", "comment")
 _LONGEST_CELL = 30_000  # Excel's limit is 32,767

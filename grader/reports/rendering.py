@@ -10,7 +10,7 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.values import split_pictures
+from grader.util.markdown import split_pictures
 
 _LONGEST_FORMULA, _LONGEST_TEXT = 2_000, 50_000  # past these, it is shown as it was typed
 _PROSE = "p br hr em strong s code pre blockquote ul ol li table thead tbody tr th td span div"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.assignment import LessonChoice
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
-from grader.values import LessonChoice
 
 _PRINTED_ROWS = 40
 _ID_WIDTH = 30

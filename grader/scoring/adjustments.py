@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from grader.values import Adjustment, Assignment
+from grader.assignment import Adjustment, Assignment
 
 
 def adjustments_for(lesson: str, assignment: Assignment, student_id: Callable[[str], str]) -> dict[str, Adjustment]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.scoring.final_mark import FinalMark
-from grader.values import Standing
+from grader.scoring.values import Standing
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grader.assignment import Adjustment, Deadline
 from grader.course.lessons import Item, Lesson
+from grader.intake.values import Submission
 from grader.lms.roster import Enrolment
+from grader.marking.results import Judged
 from grader.scoring.adjustments import points_applied
 from grader.scoring.hand_marks import Marks
 from grader.scoring.lateness import Lateness, Timing
-from grader.values import Adjustment, Deadline, Entry, Judged, Mark, Standing, Submission
+from grader.scoring.values import Entry, Mark, Standing
 
 _NO_MARK = Mark()
 

@@ -9,8 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.course.lessons import definition
+from grader.intake.values import Submission
+from grader.marking.results import Judged
+from grader.scoring.values import Entry, Mark
 from grader.util.files import digest
-from grader.values import Entry, Judged, Mark, Submission
 
 Marks = Mapping[str, Mark]  # one student's in one lesson, by grade id
 ClassMarks = Mapping[str, Marks]  # everybody's in one lesson, by slug

@@ -13,9 +13,10 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from grader.assignment import Adjustment, Deadline
+from grader.intake.values import Submission
 from grader.lms import SYSTEMS
 from grader.lms.roster import Enrolment
-from grader.values import Adjustment, Deadline, Submission
 
 _SHORTEST_EXTENSION = timedelta(minutes=1)  # up to this, the LMS's date is the class's own, give or take its seconds
 _GIVE_DAYS_LATE = "so no penalty could be applied. Give days_late in --adjustments."

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.course.lessons import Lesson
+from grader.marking.results import Judged
 from grader.scoring.hand_marks import ClassMarks, Marks, Recorded, left_behind, recorded_anew
-from grader.values import Entry, Judged, Mark
+from grader.scoring.values import Entry, Mark
 
 
 @dataclass(frozen=True)

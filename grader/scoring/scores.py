@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from grader.assignment import Adjustment, Assignment, Deadline
 from grader.lms.roster import Roster
+from grader.marking.results import Judged
 from grader.scoring.adjustments import adjustments_for
 from grader.scoring.changes import Change, changes
 from grader.scoring.final_mark import FinalMark, final_mark
 from grader.scoring.hand_marks import marks_that_count, uncounted
 from grader.scoring.lesson_marks import LessonMarks
-from grader.values import Adjustment, Assignment, Deadline, Entry, Judged, Standing
+from grader.scoring.values import Entry, Standing
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from grader.values import Entry, Judged
+from grader.marking.results import Judged
+from grader.scoring.values import Entry
 
 
 def best_attempt(tied: Sequence[Entry], verdicts: Mapping[str, Judged]) -> Entry:

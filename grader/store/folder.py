@@ -13,8 +13,10 @@ import cattrs
 from cattrs.preconf.json import make_converter
 from filelock import FileLock, Timeout
 
+from grader.assignment import Assignment, Options
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
+from grader.intake.values import Upload
 from grader.lms import read_roster
 from grader.lms.roster import Roster
 from grader.store.ledger import FORMAT, Ledger, as_saved, from_saved
@@ -22,7 +24,6 @@ from grader.store.migration import from_format_1
 from grader.store.staging import Staging
 from grader.store.verdicts import Verdicts
 from grader.util.files import checksum, digest
-from grader.values import Assignment, Options, Upload
 
 _log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from sqlalchemy.orm import scoped_session, sessionmaker
 
 from grader.course.lessons import Lesson, grading
 from grader.scoring.lesson_marks import NewWork
+from grader.scoring.values import Entry, Mark
 from grader.store.staging import gradebook_error
 from grader.util.files import replacing
-from grader.values import Entry, Mark
 
 COURSE_ID = "cbow"
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.assignment import Assignment
 from grader.scoring.hand_marks import Recorded
+from grader.scoring.values import Entry, Standing
 from grader.util.files import digest
 from grader.util.text import fold
-from grader.values import Assignment, Entry, Standing
 
 FORMAT = 2
 _DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\..*)?", re.I)  # no folder on Windows can have these names

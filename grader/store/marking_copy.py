@@ -11,7 +11,9 @@ from typing import Any
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from grader.course.lessons import Lesson, definition, fenced, grading
-from grader.values import Judged, Submission, split_pictures
+from grader.intake.values import Submission
+from grader.marking.results import Judged
+from grader.util.markdown import split_pictures
 
 
 def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, for_marker: bool) -> str:

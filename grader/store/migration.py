@@ -11,27 +11,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from grader.assignment import Assignment, Deadline, LessonChoice
 from grader.errors import UsageError
+from grader.intake.values import UNKNOWN, File, Submission, Upload, Work
 from grader.lms import SYSTEMS, read_label, read_roster
+from grader.lms.labels import Label, Student
+from grader.marking.results import Judged
 from grader.scoring.hand_marks import Recorded, answer_digests
+from grader.scoring.values import Entry, Standing
 from grader.store.ledger import Ledger, plain_slug
 from grader.store.verdicts import Verdicts
 from grader.util.files import checksum, digest
-from grader.values import (
-    UNKNOWN,
-    Assignment,
-    Deadline,
-    Entry,
-    File,
-    Judged,
-    Label,
-    LessonChoice,
-    Standing,
-    Student,
-    Submission,
-    Upload,
-    Work,
-)
 
 
 def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tuple[Ledger, list[Upload]]:

@@ -8,12 +8,12 @@ from grader.course import Course
 from grader.course.lessons import Lesson
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.lesson_marks import LessonMarks, NewWork
+from grader.scoring.values import Entry
 from grader.store.folder import GradedFolder
 from grader.store.gradebook import Book
 from grader.store.ledger import Ledger
 from grader.store.marking_copy import marking_copy
 from grader.store.staging import Staging
-from grader.values import Entry
 
 _CONFIG = """# Written by `cbow grade`, so that nbgrader's own commands work in this folder.
 import os

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from grader.assignment import Adjustment, Assignment, Deadline, Options
 from grader.course import PACKAGE, Course, course_at
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
+from grader.scoring.values import Entry
 from grader.util.files import checksum
-from grader.values import Adjustment, Assignment, Deadline, Entry, Options
 
 
 def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) -> Course:

@@ -12,11 +12,11 @@ from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of, whose_answer
 from grader.errors import UsageError
 from grader.scoring.hand_marks import Given, Recorded, marks_that_count
+from grader.scoring.values import Entry, Mark
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger
 from grader.util.files import checksum, write_file
 from grader.util.spreadsheets import Sheet, read_sheet, unguarded
-from grader.values import Entry, Mark
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book

@@ -9,8 +9,9 @@ from pathlib import Path
 import cattrs
 
 from grader.errors import UsageError
+from grader.marking.results import Judged
+from grader.scoring.values import Entry
 from grader.util.files import write_file
-from grader.values import Entry, Judged
 
 
 class Verdicts:

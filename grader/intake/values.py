@@ -1,0 +1,110 @@
+"""What intake makes of a download: uploads, and from those a submission for each student and lesson.
+
+A graded folder stores these, so their fields are part of its format.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
+from typing import Literal
+
+from grader.lms.labels import Label, Student
+from grader.util.files import digest
+
+UNKNOWN = "unknown"  # the lesson of a file that could not be read
+
+Status = Literal["graded", "unreadable", "missing"]
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one file holds of one lesson."""
+
+    lesson: str
+    code: tuple[str, ...]
+    written: Mapping[str, str]
+    attempted: int  # exercises that are more than the stub
+    is_script: bool
+    notes: tuple[str, ...]
+    incidental: bool = False  # the file is mainly another lesson's
+    needs_look: bool = False
+
+    @property
+    def untouched(self) -> bool:
+        return not self.attempted and not self.written
+
+
+@dataclass(frozen=True)
+class File:
+    parts: tuple[str, ...]  # its path in the download
+    modified: float
+    checksum: str
+    meant_as_work: bool
+    works: tuple[Work, ...] = ()
+    problem: str = ""  # why there is no work; completes a sentence that starts with the name
+    guess: str | None = None  # the lesson of a file with a problem
+    broken: bool = False  # it may hold work that could not be reached
+    module: str | None = None  # the text of a .py file, which a notebook may import
+    head: str = ""  # the start of a text file, for timestamps and receipts
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return ".ipynb_checkpoints" in self.parts
+
+
+@dataclass(frozen=True)
+class Upload:
+    """One file, with what is known of its arrival. A graded folder keeps every one that it has seen."""
+
+    label: Label
+    file: File
+    name: str  # as the student knows it
+    download: str = ""  # equal for the files that came together
+
+    @property
+    def id(self) -> str:
+        """The same in every download that holds it. A time that only a roster gave is no part of it."""
+        label = self.label
+        return digest(label.system, label.id, label.raw or str(label.time), self.name, self.file.checksum)
+
+    @property
+    def sequence(self) -> tuple[datetime, int]:
+        time = self.label.time or datetime.min
+        return time.replace(tzinfo=time.tzinfo or timezone.utc), self.label.order
+
+    @property
+    def clock(self) -> tuple[bool, bool]:
+        """Only with equal clocks can two sequences be compared."""
+        return bool(self.label.time), bool(self.label.order)
+
+    def __str__(self) -> str:
+        name = self.name if len(self.name) <= 120 else f"...{self.name[-117:]}"
+        return f'"{name}" ({self.label.time:%Y-%m-%d %H:%M})' if self.label.time else f'"{name}"'
+
+
+@dataclass(frozen=True)
+class Program:
+    cells: tuple[str, ...] = ()  # every code cell, in the order of the file
+    modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files that it uses, by path
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What counts as one student's work on one lesson."""
+
+    student: Student
+    lesson: str
+    status: Status
+    program: Program = Program()
+    written: Mapping[str, str] = field(default_factory=dict)  # by question; unanswered ones are left out
+    origin: str = ""  # the file's name inside the download
+    label: Label = Label("plain", "")  # its time is naive where the LMS gives no time zone
+    upload: str = ""  # the id of the file that counts
+    group: str = ""
+    own: bool = True  # and not a team-mate's file
+    notes: tuple[str, ...] = ()
+    first_sent: datetime | None = None  # if the same work came before
+    needs_look: bool = False  # one of the notes asks for a person's decision
+
+    def flagged(self, note: str) -> "Submission":
+        return replace(self, notes=(*self.notes, note), needs_look=True)

@@ -1,0 +1,25 @@
+"""Who a student is, and what an LMS says of one of their files."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str = ""
+    on_roster: bool | None = None  # None when there is no roster
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a file's name or place says of it: whose it is, and when it came."""
+
+    system: str  # an LMS, or "plain"
+    id: str
+    name: str = ""
+    file: str = ""  # the name that the student gave the file
+    time: datetime | None = None
+    order: int = 0  # where the LMS gives no time, but numbers its uploads
+    late: bool = False
+    raw: str = ""  # the LMS's whole name for the file or folder
