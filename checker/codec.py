@@ -1,4 +1,8 @@
-"""Arguments and results as JSON, so that they can be stored in a key and leave a process without a pickle."""
+"""Arguments and results as JSON, so that they can be stored in a key and leave a process without a pickle.
+
+A number, a string, None and a list stand for themselves. Any other value is a dictionary with a "type": "tuple" and
+"dict" have "items", an array has "dtype", "shape" and "data", and "probe" and "other" have a "name".
+"""
 
 import itertools
 import numbers
@@ -6,73 +10,83 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import torch
-from torch import Tensor
+from checker.backends import ARRAY_TYPES, array_backend, backend_named, loaded_backends
+from checker.outcome import Encoded
+from checker.registry import Formula, registered
 
 _MOST_ITEMS = 5_000  # far above any right answer
 _DEEPEST = 6
+_LONGEST_STRING = 200
+_LARGEST_INTEGER = 2**63
 
 
 @dataclass(frozen=True)
 class Probe:
-    """A function that a case passes as an argument. A key holds only its name and its numbers."""
+    """A function that a case passes as an argument. A key holds only the name of its `Formula`, and its numbers."""
 
     name: str
-    weights: Tensor
+    weights: Any
 
-    def __call__(self, x: Tensor) -> Tensor:
-        if self.name == "ripple":  # any shape -> a number that depends on the entries jointly
-            return (3 * x * self.weights).sin().sum() + (x * self.weights).sum() ** 2 / 2
-        places = torch.arange(1, len(x) + 1, dtype=x.dtype)  # "blend": (M, D) -> (D,), and order matters
-        return (places @ x / places.sum() @ self.weights).tanh()
+    def __call__(self, x: Any) -> Any:
+        return registered(Formula, self.name).compute(self.weights, x)
 
 
-def encode(value: object) -> Any:
-    left = _MOST_ITEMS
-
-    def walk(item: Any, depth: int) -> Any:
-        nonlocal left
-        left -= item.numel() if isinstance(item, Tensor) else item.size if isinstance(item, np.ndarray) else 1
-        if left < 0 or depth > _DEEPEST:
-            raise OverflowError
-        if isinstance(item, Tensor) and not item.is_complex():
-            dense = item if item.layout == torch.strided else item.to_dense()
-            return _grid("tensor", str(item.dtype).removeprefix("torch."), dense)
-        if isinstance(item, np.ndarray) and item.dtype.kind in "biuf" and item.itemsize <= 8:
-            return _grid("array", item.dtype.name, item)
-        if item is None or isinstance(item, str):
-            return item and str(item)[:200]
-        if isinstance(item, numbers.Real | np.bool_):
-            return int(item) if isinstance(item, numbers.Integral) and abs(int(item)) < 2**63 else float(item)
-        if isinstance(item, Probe):
-            return {"type": "probe", "name": item.name, "weights": walk(item.weights, depth)}
-        if isinstance(item, Mapping):
-            return {"type": "dict", "items": [walk(list(pair), depth + 1) for pair in item.items()]}
-        if isinstance(item, list | tuple | range | Iterator):
-            items = [walk(one, depth + 1) for one in itertools.islice(item, _MOST_ITEMS)]
-            return {"type": "tuple", "items": items} if isinstance(item, tuple) else items
-        return {"type": "other", "name": f"a {type(item).__name__}"}
-
+def encode(value: object) -> Encoded:
     try:
-        return walk(value, 0)
+        return _Encoder().encode(value, depth=0)
     except OverflowError:
         return {"type": "other", "name": f"a very large {type(value).__name__}"}
 
 
-def decode(value: Any) -> Any:
+def decode(value: Encoded) -> Any:
     """A fresh copy of an encoded argument."""
     if isinstance(value, list):
         return [decode(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if value["type"] in ("tensor", "array"):
-        array = np.array(value["data"], dtype=value["dtype"]).reshape(value["shape"])
-        return torch.from_numpy(array) if value["type"] == "tensor" else array
+    if value["type"] in ARRAY_TYPES:
+        backend = backend_named(ARRAY_TYPES[value["type"]].library)
+        return backend.array(value["data"], value["dtype"], value["shape"])
     if value["type"] == "probe":
         return Probe(value["name"], decode(value["weights"]))
-    return (dict if value["type"] == "dict" else tuple)(decode(value["items"]))
+    items = decode(value["items"])
+    return dict(items) if value["type"] == "dict" else tuple(items)
 
 
-def _grid(kind: str, dtype: str, grid: Tensor | np.ndarray) -> dict[str, Any]:
-    return {"type": kind, "dtype": dtype, "shape": list(grid.shape), "data": grid.tolist()}
+class _Encoder:
+    """One walk through a value. It raises OverflowError once the value proves too large or too deep."""
+
+    def __init__(self) -> None:
+        self._items_left = _MOST_ITEMS
+
+    def encode(self, value: Any, depth: int) -> Encoded:
+        backend = array_backend(value)
+        self._items_left -= backend.size(value) if backend else 1
+        if self._items_left < 0 or depth > _DEEPEST:
+            raise OverflowError
+        if backend:
+            return backend.encode(value) or _other(value)
+        if value is None:
+            return None
+        if isinstance(value, str):
+            return str(value)[:_LONGEST_STRING]
+        if isinstance(value, numbers.Real):
+            is_whole = isinstance(value, numbers.Integral) and abs(int(value)) < _LARGEST_INTEGER
+            return int(value) if is_whole else float(value)  # type: ignore[call-overload]
+        return self._encode_object(value, depth)
+
+    def _encode_object(self, value: Any, depth: int) -> Encoded:
+        if isinstance(value, Probe):
+            return {"type": "probe", "name": value.name, "weights": self.encode(value.weights, depth)}
+        if isinstance(value, Mapping):
+            return {"type": "dict", "items": [self.encode(list(pair), depth + 1) for pair in value.items()]}
+        if isinstance(value, list | tuple | range | Iterator):
+            items = [self.encode(item, depth + 1) for item in itertools.islice(value, _MOST_ITEMS)]
+            return {"type": "tuple", "items": items} if isinstance(value, tuple) else items
+        if any(isinstance(value, backend.number_classes) for backend in loaded_backends()):
+            return float(value)
+        return _other(value)
+
+
+def _other(value: object) -> Encoded:
+    return {"type": "other", "name": f"a {type(value).__name__}"}

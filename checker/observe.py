@@ -2,43 +2,43 @@
 
 import io
 import linecache
-import random
 import re
 import traceback
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
+from types import CodeType
 from typing import Any
 
-import numpy as np
-import torch
-from torch.overrides import TorchFunctionMode
-
+from checker.backends import backend_named, loaded_backends
 from checker.codec import decode, encode
-from checker.outcome import Outcome, Raised, Task
+from checker.outcome import Encoded, Outcome, Raised, Task
+from checker.registry import Ban, registered
 
-FORBIDDEN = {
-    "softmax": re.compile(r"softm(ax|in)|log(cum)?sumexp|cross_entropy"),
-    "autograd": re.compile(r"^_?(backward|grad|make_dual)$"),
-}
-_MOST_PRINTED = 800
+_MOST_PRINTED = 800  # characters
 _MOST_PRINTED_LINES = 15
+_LONGEST_ERROR = 300
+_LONGEST_LINE = 200
+_ROUNDING_ERROR = 1e-12
+_OUT_OF_MEMORY = re.compile(r"MemoryError|can't allocate memory|bad_alloc")  # as Python, torch and C++ say it
 
 
 def observe(function: Callable[..., Any], task: Task) -> list[Outcome]:
     """One outcome for each of the task's cases."""
-    outcomes = []
+    outcomes: list[Outcome] = []
     with undisturbed():
         for number in range(len(task.cases)):
-            outcomes.append(outcome := observe_case(function, task, number))
+            outcome = observe_case(function, task, number)
             if outcome.error and ran_out_of_memory(outcome.error.text):  # once is slow enough
-                return outcomes + [outcome] * (len(task.cases) - len(outcomes))
+                return outcomes + [outcome] * (len(task.cases) - number)
+            outcomes.append(outcome)
     return outcomes
 
 
 def observe_case(function: Callable[..., Any], task: Task, number: int) -> Outcome:
-    case, listener = task.cases[number], _Listener()
+    """The outcome of the case with this number."""
+    case = task.cases[number]
+    listener = _Listener()
     with redirect_stdout(listener), redirect_stderr(listener):
         outcome = _call(function, case, task.forbidden)
     if task.listen and listener.heard:
@@ -48,85 +48,111 @@ def observe_case(function: Callable[..., Any], task: Task, number: int) -> Outco
     return outcome
 
 
-def ran_out_of_memory(error: str) -> bool:
-    return bool(re.search(r"MemoryError|can't allocate memory|bad_alloc", error))
+def ran_out_of_memory(error_text: str) -> bool:
+    return bool(_OUT_OF_MEMORY.search(error_text))
 
 
 def describe_error(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:300]
+    """An exception's class and message, on one line."""
+    description = traceback.format_exception_only(error)[-1].strip()
+    return description.partition("\n")[0][:_LONGEST_ERROR]
 
 
-def _call(function: Callable[..., Any], case: list[Any], forbidden: str | None) -> Outcome:
+@contextmanager
+def keeping_state() -> Iterator[None]:
+    """A block after which the notebook's cells get the random numbers and defaults that they would have got."""
+    with ExitStack() as stack:
+        for backend in loaded_backends():
+            stack.enter_context(backend.keeping_state())
+        yield
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """A block in which nothing is printed and no warning is given, and libraries have their usual settings.
+
+    A right answer may print or warn, and nbgrader gives nothing to a test that writes to stderr.
+    """
+    with redirect_stdout(_Listener()), redirect_stderr(_Listener()), ExitStack() as stack:
+        for backend in loaded_backends():
+            stack.enter_context(backend.undisturbed())
+        yield
+
+
+def _call(function: Callable[..., Any], case: list[Encoded], forbidden: str | None) -> Outcome:
     arguments = decode(case)
-    watcher = _Watcher(FORBIDDEN[forbidden]) if forbidden else None
+    calls: set[str] = set()
+    watching = _watching(forbidden, calls)
     try:
-        with watcher or nullcontext():
+        with watching:
             result = function(*arguments)
-        outcome = Outcome(encode(result), changed=not _unchanged(encode(arguments), case))
+        value = encode(result)
+        changed = not _is_unchanged(encode(arguments), case)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # exit() too
-        outcome = Outcome(error=Raised(describe_error(error), **_place(error, function)))
-    if watcher and watcher.calls:
-        outcome = replace(outcome, calls=sorted(watcher.calls))
-    return outcome
+        return Outcome(error=_raised(error, function), calls=tuple(sorted(calls)))
+    return Outcome(value, changed=changed, calls=tuple(sorted(calls)))
 
 
-def _unchanged(after: Any, before: Any) -> bool:
-    """Nudging an entry and nudging it back may leave a rounding error, which is no change."""
+def _watching(forbidden: str | None, calls: set[str]) -> AbstractContextManager[object]:
+    if not forbidden:
+        return nullcontext()
+    ban = registered(Ban, forbidden)
+    return backend_named(ban.library).watching(re.compile(ban.pattern), calls)
+
+
+def _is_unchanged(after: Encoded, before: Encoded) -> bool:
+    """Whether an argument is as it was. Nudging an entry and nudging it back may leave a rounding error."""
     if after == before:
         return True
     if isinstance(after, dict) and isinstance(before, dict):
-        return _unchanged(list(after.values()), list(before.values()))
+        return _is_unchanged(list(after.values()), list(before.values()))
     if isinstance(after, list) and isinstance(before, list):
-        return len(after) == len(before) and all(map(_unchanged, after, before))
-    return isinstance(after, float) and isinstance(before, float) and abs(after - before) < 1e-12
+        return len(after) == len(before) and all(map(_is_unchanged, after, before))
+    return isinstance(after, float) and isinstance(before, float) and abs(after - before) < _ROUNDING_ERROR
 
 
-def _gradients(function: Callable[..., Any], case: list[Any]) -> Any:
-    """Autograd's gradient for each matrix, or None if the result is cut off from them."""
+def _gradients(function: Callable[..., Any], case: list[Encoded]) -> Encoded:
+    """The gradient for each argument, or None if the result is cut off from them."""
     arguments = decode(case)
-    inputs = [x.requires_grad_() for x in arguments if isinstance(x, torch.Tensor) and x.is_floating_point()]
     try:
-        result = function(*arguments).flatten()
-        # Unequal weights, since the plain sum of a normalised vector hides its gradient.
-        total = (result * torch.arange(1, len(result) + 1)).sum()
-        return encode(list(torch.autograd.grad(total, inputs, allow_unused=True)))
+        for backend in loaded_backends():
+            gradients = backend.gradients(function, arguments)
+            if gradients is not None:
+                return encode(gradients)
     except (Exception, SystemExit):
-        return None
+        pass
+    return None
 
 
-def _place(error: BaseException, function: Callable[..., Any]) -> dict[str, Any]:
-    """The last function and line of the student's own that the error passed through."""
-    own = getattr(function, "__globals__", None)
-    place: dict[str, Any] = {}
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is own:
-            source = linecache.getline(frame.f_code.co_filename, line)
-            place = {"function": frame.f_code.co_name, "line": source.strip()[:200]}
-            if isinstance(error, NotImplementedError):  # is there code below it, in the same block?
-                below = linecache.getlines(frame.f_code.co_filename)[line:]
-                code = next((text for text in below if text.strip() and not text.lstrip().startswith("#")), "")
-                place["code_below"] = code.startswith(source[: len(source) - len(source.lstrip())] or "\0")
-    return place
+def _raised(error: BaseException, function: Callable[..., Any]) -> Raised:
+    notebook = getattr(function, "__globals__", None)
+    frames = traceback.walk_tb(error.__traceback__)
+    students_lines = [(frame.f_code, number) for frame, number in frames if frame.f_globals is notebook]
+    if not students_lines:
+        return Raised(describe_error(error))
+    code, number = students_lines[-1]
+    return Raised(
+        describe_error(error),
+        function=code.co_name,
+        line=linecache.getline(code.co_filename, number).strip()[:_LONGEST_LINE],
+        code_below=isinstance(error, NotImplementedError) and _has_code_below(code, number),
+    )
 
 
-class _Watcher(TorchFunctionMode):
-    """Sees each call into torch, however it was spelt or imported."""
-
-    def __init__(self, pattern: re.Pattern[str]) -> None:
-        super().__init__()
-        self.pattern = pattern
-        self.calls: set[str] = set()
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if self.pattern.search(name := getattr(func, "__name__", "")):
-            self.calls.add(name)
-        return func(*args, **(kwargs or {}))
+def _has_code_below(code: CodeType, line_number: int) -> bool:
+    """Whether the next line of code is in the same block as this one."""
+    line = linecache.getline(code.co_filename, line_number)
+    indentation = line.removesuffix(line.lstrip())
+    for below in linecache.getlines(code.co_filename)[line_number:]:
+        if below.strip() and not below.lstrip().startswith("#"):
+            return bool(indentation) and below.startswith(indentation)
+    return False
 
 
 class _Listener(io.TextIOBase):
-    """Keeps the start of what is written, and swallows the rest."""
+    """A stream that keeps the start of what is written, and swallows the rest."""
 
     heard = ""
 
@@ -136,33 +162,6 @@ class _Listener(io.TextIOBase):
         return len(text)
 
     def excerpt(self) -> str:
-        start = "".join(self.heard[:_MOST_PRINTED].splitlines(keepends=True)[:_MOST_PRINTED_LINES])
+        lines = self.heard[:_MOST_PRINTED].splitlines(keepends=True)
+        start = "".join(lines[:_MOST_PRINTED_LINES])
         return start if start == self.heard else f"{start.rstrip()}\n..."
-
-
-@contextmanager
-def keeping_state() -> Iterator[None]:
-    """The notebook's later cells get the random numbers, and the default dtype, that they would have got."""
-    states = random.getstate(), np.random.get_state(), torch.get_rng_state(), torch.get_default_dtype()
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
-        torch.set_rng_state(states[2])
-        torch.set_default_dtype(states[3])
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    """A right answer may print or warn, and nbgrader gives nothing to a test that writes to stderr."""
-    with (
-        redirect_stdout(_Listener()),
-        redirect_stderr(_Listener()),
-        warnings.catch_warnings(),
-        np.errstate(all="ignore"),
-        torch.inference_mode(False),
-        torch.enable_grad(),
-    ):
-        warnings.simplefilter("ignore")
-        yield

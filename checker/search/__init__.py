@@ -1,19 +1,18 @@
 """Find where an answer goes wrong, by experiment on its own code. docs/checker.md describes the method."""
 
 import ast
-import random
+import re
 from collections.abc import Collection, Sequence
 
-import numpy as np
-import torch
-
+from checker.backends import loaded_backends
 from checker.difference import telling_case
 from checker.finding import Finding, Place, Proof
 from checker.judge import faultless
 from checker.key import Key
-from checker.observe import FORBIDDEN, keeping_state, undisturbed
+from checker.observe import keeping_state, undisturbed
 from checker.outcome import Outcome
 from checker.readings import bare, is_broken
+from checker.registry import Ban, registered
 from checker.search.bench import Bench
 from checker.search.edits import all_edits
 from checker.search.mending import Mender
@@ -35,9 +34,8 @@ def locate(
     `mistakes` are those that its verdict names, and `trusted` names the functions that pass their own checks.
     """
     with keeping_state(), undisturbed():
-        random.seed(0)
-        np.random.seed(0)
-        torch.default_generator.manual_seed(0)
+        for backend in loaded_backends():
+            backend.seed()
         try:
             bench = Bench(key, Program(function, trusted), _SECONDS)
         except (NoSource, RecursionError):
@@ -64,7 +62,7 @@ def _search(bench: Bench, outcomes: Sequence[Outcome], mistakes: Sequence[str]) 
     survey = Survey(bench, case, [step.values[case] for step in steps_of(key) if wrong], outcomes[case].changed)
 
     if key.forbidden and outcomes[case].calls:
-        calls = (node for node in survey.finished if FORBIDDEN[key.forbidden].search(called(node)))
+        calls = (node for node in survey.finished if re.search(registered(Ban, key.forbidden).pattern, called(node)))
         if call := next(calls, None):
             return Finding("seen", "forbidden", _places(program, call))
 

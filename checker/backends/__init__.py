@@ -1,0 +1,56 @@
+"""Back ends: all that the checker knows of a library, in modules named for it.
+
+A back end imports its library. So it is loaded only once something else has imported that library, or when a case holds
+one of its arrays. A course in plain Python never loads torch's.
+"""
+
+import importlib
+import sys
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from checker.backends.base import Backend
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """A library's kind of array, as far as it can be told without importing the library."""
+
+    library: str
+    description: str
+    mistake: str  # the name of the mistake of returning something else
+
+
+# By the "type" of an encoded array.
+ARRAY_TYPES = {
+    "array": ArrayType(library="numpy", description="a NumPy array", mistake="not_an_array"),
+    "tensor": ArrayType(library="torch", description="a torch tensor", mistake="not_a_tensor"),
+}
+
+
+@cache
+def backend_named(library: str) -> Backend:
+    """The back end for "python", "numpy" or "torch". This imports the library."""
+    return importlib.import_module(f"{__name__}.{library}").BACKEND
+
+
+def loaded_backends() -> list[Backend]:
+    """Plain Python's back end, and then that of each library which has been imported."""
+    libraries = [array_type.library for array_type in ARRAY_TYPES.values()]
+    imported = [library for library in libraries if sys.modules.get(library) is not None]
+    return [backend_named(library) for library in ("python", *imported)]
+
+
+def array_backend(value: object) -> Backend | None:
+    """The back end whose kind of array this value is, if it is an array."""
+    value_class: type = type(value)
+    return _backend_of_class(value_class)
+
+
+@lru_cache(maxsize=256)
+def _backend_of_class(value_class: type) -> Backend | None:
+    # The answer cannot go stale: a library is imported before any value of its classes exists.
+    for backend in loaded_backends():
+        if issubclass(value_class, backend.array_classes):
+            return backend
+    return None

@@ -1,0 +1,75 @@
+"""What the checker asks of a library. A back end overrides the parts that apply to its own."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from types import ModuleType
+from typing import Any
+
+from checker.outcome import Encoded
+
+
+class Snapshot:
+    """The contents of some modules at one moment, so that what a notebook patches can be put back."""
+
+    def __init__(self, *modules: ModuleType) -> None:
+        self._contents = [(vars(module), dict(vars(module))) for module in modules]
+
+    def after_statement(self) -> None:
+        """Take note of what one of the notebook's statements has done."""
+
+    def restore(self) -> None:
+        for current, original in self._contents:
+            patched = {name: value for name, value in original.items() if current.get(name) is not value}
+            current.update(patched)
+
+
+class Backend:
+    """One library's arrays, random numbers and switches."""
+
+    array_classes: tuple[type, ...] = ()
+    number_classes: tuple[type, ...] = ()  # those that `numbers.Real` does not cover
+
+    # Values.
+
+    def size(self, array: Any) -> int:
+        """How many entries an array has."""
+        raise NotImplementedError
+
+    def encode(self, array: Any) -> Encoded:
+        """An array's type, dtype, shape and data. None if JSON cannot hold its entries."""
+        raise NotImplementedError
+
+    def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Any:
+        """A new array."""
+        raise NotImplementedError
+
+    # State.
+
+    def seed(self) -> None:
+        """Make the library's random numbers the same on every run."""
+
+    def keeping_state(self) -> AbstractContextManager[object]:
+        """A block after which the random state, and any default that an answer may set, is as it was."""
+        return nullcontext()
+
+    def undisturbed(self) -> AbstractContextManager[object]:
+        """A block in which the library behaves as usual, and gives no warning, whatever the notebook has set."""
+        return nullcontext()
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot()
+
+    # Calls.
+
+    def watching(self, pattern: re.Pattern[str], calls: set[str]) -> AbstractContextManager[object]:
+        """A block in which each function of the library whose name matches is added to `calls` when it is called."""
+        raise NotImplementedError
+
+    def gradients(self, function: Callable[..., Any], arguments: Sequence[Any]) -> list[Any] | None:
+        """The gradient of the function's result for each argument that has one. None if the library takes none."""
+        return None
+
+    def adapted(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Callable[[], Any] | None:
+        """A call of a function of this library's arrays on arguments that hold another's. None if they hold none."""
+        return None

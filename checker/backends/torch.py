@@ -1,0 +1,131 @@
+"""The back end for torch. No other module of the checker or the grader imports it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from checker.backends.base import Backend, Snapshot
+from checker.outcome import Encoded
+
+
+class TorchBackend(Backend):
+    array_classes = (Tensor,)
+
+    def size(self, array: Tensor) -> int:
+        return array.numel()
+
+    def encode(self, array: Tensor) -> Encoded:
+        if array.is_complex():
+            return None
+        dense = array if array.layout == torch.strided else array.to_dense()
+        dtype = str(array.dtype).removeprefix("torch.")
+        return {"type": "tensor", "dtype": dtype, "shape": list(dense.shape), "data": dense.tolist()}
+
+    def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Tensor:
+        # Through NumPy, which is quicker, and pays no heed to a default device that a notebook has set.
+        return torch.from_numpy(np.array(data, dtype=dtype).reshape(shape))
+
+    def seed(self) -> None:
+        torch.default_generator.manual_seed(0)
+
+    @contextmanager
+    def keeping_state(self) -> Iterator[None]:
+        random_state = torch.get_rng_state()
+        default_dtype = torch.get_default_dtype()
+        try:
+            yield
+        finally:
+            torch.set_rng_state(random_state)
+            torch.set_default_dtype(default_dtype)
+
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
+
+    def snapshot(self) -> Snapshot:
+        return _TorchSnapshot()
+
+    def watching(self, pattern: re.Pattern[str], calls: set[str]) -> AbstractContextManager[object]:
+        return _Watcher(pattern, calls)
+
+    def gradients(self, function: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
+        inputs = [argument for argument in arguments if isinstance(argument, Tensor) and argument.is_floating_point()]
+        for tensor in inputs:
+            tensor.requires_grad_()
+        result = function(*arguments).flatten()
+        # Unequal weights, since the plain sum of a normalised vector hides its gradient.
+        weights = torch.arange(1, len(result) + 1)
+        total = (result * weights).sum()
+        return list(torch.autograd.grad(total, inputs, allow_unused=True))
+
+    def adapted(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Callable[[], Any] | None:
+        if not any(isinstance(argument, np.ndarray) for argument in arguments):
+            return None
+
+        def call() -> Any:
+            tensors = [torch.tensor(value) if isinstance(value, np.ndarray) else value for value in arguments]
+            result = function(*tensors)
+            return result.numpy() if isinstance(result, Tensor) else result
+
+        return call
+
+
+class _Watcher(TorchFunctionMode):
+    """A mode that sees each call into torch, however it was spelt or imported."""
+
+    def __init__(self, pattern: re.Pattern[str], calls: set[str]) -> None:
+        super().__init__()
+        self._pattern = pattern
+        self._calls = calls
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(func, "__name__", "")
+        if self._pattern.search(name):
+            self._calls.add(name)
+        return func(*args, **(kwargs or {}))
+
+
+class _TorchSnapshot(Snapshot):
+    """torch's modules, the methods of a tensor, and the switches that change what an answer computes."""
+
+    def __init__(self) -> None:
+        super().__init__(torch, F, torch.nn, torch.autograd)
+        self._methods = dict(vars(Tensor))
+        self._get_default_dtype = torch.get_default_dtype  # the notebook may patch it
+        self._used_float64 = False
+
+    def after_statement(self) -> None:
+        self._used_float64 |= self._get_default_dtype() == torch.float64
+
+    def restore(self) -> None:
+        super().restore()
+        self._restore_methods()
+        # An answer that was written under a float64 default may rely on it. None relies on another.
+        torch.set_default_dtype(torch.float64 if self._used_float64 else torch.float32)
+        if torch._C._len_torch_function_stack():
+            torch.set_default_device(None)
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(False)
+        torch.set_anomaly_enabled(False)
+        torch.set_autocast_enabled("cpu", False)
+        if torch.are_deterministic_algorithms_enabled():
+            torch.use_deterministic_algorithms(False)
+
+    def _restore_methods(self) -> None:
+        for name, method in list(vars(Tensor).items()):
+            if name in self._methods:
+                if method is not self._methods[name]:
+                    setattr(Tensor, name, self._methods[name])
+            elif hasattr(torch._C.TensorBase, name):  # it hides an inherited method
+                delattr(Tensor, name)
+
+
+BACKEND = TorchBackend()

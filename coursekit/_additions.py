@@ -1,0 +1,86 @@
+"""What this course adds to the checker, under the names that its exercises and keys use."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from checker.readings import bare, leaves, parts
+from checker.registry import Ban, Formula, Kit, Reading, Recipe, register
+
+if TYPE_CHECKING:  # torch is imported where it is used, so that importing coursekit stays quick
+    from torch import Tensor
+
+
+def _ripple(weights: "Tensor", x: "Tensor") -> "Tensor":
+    """Any shape -> a number that depends on the entries jointly."""
+    return (3 * x * weights).sin().sum() + (x * weights).sum() ** 2 / 2
+
+
+def _blend(weights: "Tensor", x: "Tensor") -> "Tensor":
+    """(M, D) -> (D,), and the order of the rows matters."""
+    import torch
+
+    places = torch.arange(1, len(x) + 1, dtype=x.dtype)
+    return (places @ x / places.sum() @ weights).tanh()
+
+
+def _example(draw: Any, pattern: str, V: int, D: int) -> tuple["Tensor", int, "Tensor", "Tensor"]:
+    """Context ids, target id, W_in and W_out. The pattern's last letter is the target."""
+    ids = draw.ids(pattern, V)
+    return ids[:-1], int(ids[-1]), draw.numbers(V, D, scale=1.5), draw.numbers(V, D, scale=1.5)
+
+
+def _scoring(draw: Any, h: "Tensor", logits: Sequence[float]) -> "Tensor":
+    """A matrix whose rows give `h` about these scores."""
+    import torch
+
+    aimed = torch.outer(torch.tensor(logits, dtype=torch.float64), h) / (h @ h)
+    return (aimed + draw.numbers(*aimed.shape)).round(decimals=2)
+
+
+def _read_prefix_code(value: Any, case: list[Any]) -> Any:
+    """Which way a code can be decoded, and its total length. So every optimal code reads the same."""
+    counts = leaves(bare(case[0]))
+    codes = ["".join(map(str, leaves(bare(code)))) for code in _codes_by_word(value)]
+    is_binary = set("".join(codes)) <= {"0", "1"}
+    if len(codes) != len(counts) or not is_binary:
+        return bare(value)
+
+    if _is_prefix_free(codes):
+        way = "forwards"
+    elif _is_prefix_free([code[::-1] for code in codes]):
+        way = "backwards"
+    else:
+        way = "no"
+    bits = sum(count * len(code) for count, code in zip(counts, codes, strict=True))
+    return [way, bits]
+
+
+def _codes_by_word(value: Any) -> list[Any]:
+    """The items of an encoded list, or of an encoded dictionary whose keys are word ids."""
+    if isinstance(value, dict) and value["type"] == "dict":
+        by_word = {pair[0]: pair[1] for pair in value["items"] if isinstance(pair[0], int)}
+        return [by_word.get(word) for word in range(len(value["items"]))]
+    return parts(value)
+
+
+def _is_prefix_free(codes: list[str]) -> bool:
+    return not any(longer.startswith(code) for code, longer in itertools.pairwise(sorted(codes)))
+
+
+def _remark_on_prefix_code(right_reading: Any) -> str:
+    _, bits = right_reading
+    return f"Any prefix code is right that spends {bits} bits on these counts."
+
+
+register(
+    Kit("coursekit", Path(__file__).parent, outward=("coursekit.plots", "coursekit.demos")),
+    Reading("prefix_code", _read_prefix_code, _remark_on_prefix_code),
+    Ban("softmax", "torch", r"softm(ax|in)|log(cum)?sumexp|cross_entropy", description="torch's own version"),
+    Ban("autograd", "torch", r"^_?(backward|grad|make_dual)$", description="autograd"),
+    Formula("ripple", _ripple, description="a smooth function that returns a number"),
+    Formula("blend", _blend, description="a function from (M, D) to (D,)"),
+    Recipe("example", _example),
+    Recipe("scoring", _scoring),
+)
