@@ -18,8 +18,8 @@ from checker.blocks import as_html
 from checker.diagnosis import diagnose
 from checker.key import key_from, stored_form, visible_key
 from checker.observe import observe
-from checker.search.bench import Bench
 from checker.search.program import Program
+from checker.search.runner import Runner
 from checker.trial import try_answer
 from coursekit import check, hint
 from grader.course.keys import key_text, make_key
@@ -59,7 +59,7 @@ def test_a_sample_of_wrong_answers_is_pointed_at():
     assert sum(any(one.hits) for one in trials) >= 9
 
 
-def test_an_unlisted_slip_gets_carets_and_a_kind_and_only_the_last_hint_mends_it(capsys):
+def test_an_unlisted_slip_gets_carets_and_a_kind_and_only_the_last_hint_repairs_it(capsys):
     function = function_in("hierarchical_loss", SIGNS)
     verdict = check(function)
     assert (verdict.mistakes, verdict.lines, verdict.kind) == (
@@ -125,7 +125,7 @@ def test_a_notebook_variable_that_hides_a_missing_line():
     assert (underlined(verdict.message)[0], verdict.kind) == ("h", "a name from outside the function")
 
 
-def test_a_mend_in_several_places_leaves_the_right_ones_alone():
+def test_a_repair_in_several_places_leaves_the_right_ones_alone():
     body = """
     g = torch.zeros_like(W)
     for i in range(W.shape[0]):
@@ -243,10 +243,10 @@ def test_without_the_true_source_it_points_nowhere(tmp_path):
 )
 def test_a_trial_cannot_run_away(runaway):
     function = answer("perplexity", runaway, "exec('def sourceless():\\n while True: x = 1')")
-    bench = Bench(visible_key("perplexity"), Program(function, ()), seconds=60)
-    bench.tighten()
-    assert type(bench.run(bench.build({}), 0)[1]).__name__ == "Overrun"
-    assert bench.meter.steps < 10_000
+    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
+    runner.tighten()
+    assert type(runner.run(runner.build({}), 0)[1]).__name__ == "Overrun"
+    assert runner.meter.ticks < 10_000
 
 
 def test_the_search_leaves_variables_files_and_random_state_alone(tmp_path, monkeypatch):

@@ -13,12 +13,12 @@ from checker.observe import keeping_state, undisturbed
 from checker.outcome import Outcome
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
-from checker.search.bench import Bench
 from checker.search.edits import all_edits
-from checker.search.mending import Mender
 from checker.search.program import NoSource, Program
-from checker.search.steps import Substitution, steps_of, substitute
-from checker.search.survey import Survey
+from checker.search.repair import RepairSearch
+from checker.search.runner import Runner
+from checker.search.substitution import Substitution, steps_of, substitute
+from checker.search.trace import Trace
 from checker.search.trees import called
 
 _WORK = 1_300_000  # about as many microseconds
@@ -37,78 +37,80 @@ def locate(
         for backend in loaded_backends():
             backend.seed()
         try:
-            bench = Bench(key, Program(function, trusted), _SECONDS)
+            runner = Runner(key, Program(function, trusted), _SECONDS)
         except (NoSource, RecursionError):
             return None
-        return _search(bench, outcomes, [name for name in mistakes if name in key.advice])
+        return _search(runner, outcomes, [name for name in mistakes if name in key.advice])
 
 
-def _search(bench: Bench, outcomes: Sequence[Outcome], mistakes: Sequence[str]) -> Finding | None:
-    key, program = bench.key, bench.program
-    if not (own := bench.build({})):
+def _search(runner: Runner, outcomes: Sequence[Outcome], mistakes: Sequence[str]) -> Finding | None:
+    key, program = runner.key, runner.program
+    if not (own := runner.build({})):
         return None
-    again = [bench.observe(own, n) for n in range(len(outcomes))]
+    again = [runner.observe(own, n) for n in range(len(outcomes))]
     failing = [
         n for n, pair in enumerate(zip(outcomes, again, strict=True)) if not any(faultless(key, n, one) for one in pair)
     ]
     if not failing:
         return None
-    bench.tighten()
-    wrong = [n for n in failing if not bench.has_right_value(again[n], n)]
+    runner.tighten()
+    wrong = [n for n in failing if not runner.has_right_value(again[n], n)]
     ordinary = [n for one in key.criteria if one.core for n in one.cases if n in wrong]
     case = telling_case(key, ordinary or wrong or failing)
     order = list(dict.fromkeys([case, *failing, *range(len(outcomes))]))
     # Where only the form is at fault, a right value clears nothing.
-    survey = Survey(bench, case, [step.values[case] for step in steps_of(key) if wrong], outcomes[case].changed)
+    trace = Trace(runner, case, [step.values[case] for step in steps_of(key) if wrong], outcomes[case].changed)
 
     if key.forbidden and outcomes[case].calls:
-        calls = (node for node in survey.finished if re.search(registered(Ban, key.forbidden).pattern, called(node)))
+        calls = (node for node in trace.finished if re.search(registered(Ban, key.forbidden).pattern, called(node)))
         if call := next(calls, None):
             return Finding("seen", "forbidden", _places(program, call))
 
-    mender, substitution = Mender(bench, order, wrong, mistakes), None
-    later = mender.try_edits(all_edits(survey, values_are_right=not wrong), _WORK / 2, up_to=_LIKELY)
-    if not mender.is_done and wrong:
-        substitution = substitute(bench, survey, order, bench.work + _WORK / 4)
-    if not mender.is_done:
+    repairs, substitution = RepairSearch(runner, order, wrong, mistakes), None
+    later = repairs.try_edits(all_edits(trace, values_are_right=not wrong), _WORK / 2, up_to=_LIKELY)
+    if not repairs.is_done and wrong:
+        substitution = substitute(runner, trace, order, runner.work + _WORK / 4)
+    if not repairs.is_done:
         suspects = substitution.suspects if substitution and (substitution.step or substitution.is_sharp) else []
         near = set(map(program.statement, suspects))
         later.sort(key=lambda edit: edit.cost + 1.5 * bool(near and program.statement(edit.at) not in near))
-        mender.try_edits(later, _WORK)
+        repairs.try_edits(later, _WORK)
 
     symptom = None
-    if wrong and (borrowed := survey.notebook_arrays()):
+    if wrong and (borrowed := trace.notebook_arrays()):
         symptom = "global", [borrowed[0]]
-    elif survey.raised_at and (error := outcomes[case].error) and error.text.startswith(type(survey.error).__name__):
-        symptom = "crash", [survey.raised_at]
-    elif survey.broken_at and is_broken(bare(outcomes[case].value)) and not is_broken(bench.wanted[case]):
-        symptom = "not_finite", [survey.broken_at]
-    elif survey.writers and not wrong:
-        symptom = "writes", survey.writers
-    return _mended(mender) or _unmended(mender, substitution, symptom)
+    elif trace.raised_at and (error := outcomes[case].error) and error.text.startswith(type(trace.error).__name__):
+        symptom = "crash", [trace.raised_at]
+    elif trace.not_finite_at and is_broken(bare(outcomes[case].value)) and not is_broken(runner.wanted[case]):
+        symptom = "not_finite", [trace.not_finite_at]
+    elif trace.argument_writers and not wrong:
+        symptom = "writes", trace.argument_writers
+    return _mended(repairs) or _unmended(repairs, substitution, symptom)
 
 
-def _mended(mender: Mender) -> Finding | None:
-    if not (mends := mender.best_mends()):
+def _mended(repairs: RepairSearch) -> Finding | None:
+    if not (mends := repairs.best_repairs()):
         return None
-    program, best = mender.bench.program, mends[0]
+    program, best = repairs.runner.program, mends[0]
     places = _places(program, best.at, best.also_at, *(rival.at for rival in mends[1:]))
     proof: Proof = "both" if _places(program, best.at, best.also_at)[1:] else "either"
-    return Finding(proof if places[1:] else "mends", best.kind, places, mend=program.mend(best.changes()))
+    return Finding(proof if places[1:] else "mends", best.kind, places, mend=program.diff(best.changes()))
 
 
 def _unmended(
-    mender: Mender, substitution: Substitution | None, symptom: tuple[str, list[ast.AST]] | None
+    repairs: RepairSearch, substitution: Substitution | None, symptom: tuple[str, list[ast.AST]] | None
 ) -> Finding | None:
     """The next best thing to a mend."""
-    program = mender.bench.program
+    program = repairs.runner.program
     suspects = substitution.suspects if substitution else []
-    if halves := list(mender.halves.values()):
-        places = [program.place(edit.at) for edit in sorted(halves, key=lambda edit: program.line(edit.at))]
-        return Finding("helps", halves[0].kind, tuple(dict.fromkeys(places))[:2])
+    if partial_repairs := list(repairs.partial_repairs.values()):
+        places = [
+            program.place(edit.at) for edit in sorted(partial_repairs, key=lambda edit: program.line_order(edit.at))
+        ]
+        return Finding("helps", partial_repairs[0].kind, tuple(dict.fromkeys(places))[:2])
     if symptom:
         return Finding("seen", symptom[0], _places(program, *symptom[1], *suspects))
-    if (gain := mender.best_gain()) and not (substitution and substitution.is_sharp):
+    if (gain := repairs.best_gain()) and not (substitution and substitution.is_sharp):
         return Finding("helps", gain.kind, _places(program, gain.at))
     if substitution:
         return Finding("step", "step", _places(program, *suspects), substitution.step)

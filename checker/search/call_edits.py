@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from checker.search.expression_edits import operands, receiver
-from checker.search.survey import UNKNOWN, Survey
+from checker.search.trace import UNKNOWN, Trace
 from checker.search.trees import Edit, called, changed, expression, is_read, rewrite, swap
 from checker.search.value_edits import GRIDS
 
@@ -91,40 +91,40 @@ _OTHER_WAYS = {
 _STABLE = {"softmax": "_0.log_softmax(-1)", "sigmoid": "F.logsigmoid(_0)", "sum": "_0.logsumexp(-1)"}
 
 
-def call_edits(node: Any, survey: Survey) -> Iterator[Edit]:
+def call_edits(node: Any, trace: Trace) -> Iterator[Edit]:
     if isinstance(node, ast.Attribute):
         yield from (swap(1.5, "function", node, changed(node, attr=name)) for name in _siblings(node.attr))
-        if survey.sort(node) == "code":
+        if trace.category(node) == "code":
             yield rewrite(1.5, "missing_step", node, "_0()")
     member = node.func if isinstance(node, ast.Call) else node
     if isinstance(member, ast.Attribute) and getattr(member.value, "id", "") == "self":
-        home = survey.program.homes[node].tree
+        home = trace.program.definition_of[node].tree
         stored = (one.attr for one in ast.walk(home) if isinstance(one, ast.Attribute) and not is_read(one))
         yield from (swap(1.5, "variable", member, changed(member, attr=name)) for name in stored if name != member.attr)
     if isinstance(node, ast.Call):
-        yield from _functions(node, survey)
-        yield from _arguments(node, survey)
+        yield from _functions(node, trace)
+        yield from _arguments(node, trace)
         if called(node) == "log":
-            yield from _stable_logs(node, survey)
+            yield from _stable_logs(node, trace)
 
 
 def _siblings(name: str) -> list[str]:
     return list(dict.fromkeys(one for family in _SIBLINGS if name in family for one in family if one != name))
 
 
-def _functions(node: ast.Call, survey: Survey) -> Iterator[Edit]:
+def _functions(node: ast.Call, trace: Trace) -> Iterator[Edit]:
     name, function = called(node), node.func
-    owner = receiver(node, survey)
+    owner = receiver(node, trace)
     values = [owner, *node.args] if owner else node.args
-    on_a_grid = bool(values) and survey.sort(values[0]) in GRIDS
+    on_a_grid = bool(values) and trace.category(values[0]) in GRIDS
     others = _siblings(name) or _COMMONEST * on_a_grid
-    if survey.sort(node) == UNKNOWN:  # perhaps it is misspelt
+    if trace.category(node) == UNKNOWN:  # perhaps it is misspelt
         others += difflib.get_close_matches(name, sorted({one for family in _SIBLINGS for one in family}))
 
     def calling(text: str, arguments: list[Any]) -> ast.Call:
         return changed(node, func=expression(text), args=arguments)
 
-    kind = "library" if survey.raised_at is node and isinstance(survey.error, AttributeError) else "function"
+    kind = "library" if trace.raised_at is node and isinstance(trace.error, AttributeError) else "function"
     for other in others:
         if isinstance(function, ast.Attribute):
             yield swap(1.5, kind, node, changed(node, func=changed(function, attr=other)))
@@ -147,22 +147,22 @@ def _functions(node: ast.Call, survey: Survey) -> Iterator[Edit]:
     if isinstance(function, ast.Attribute) and on_a_grid:
         if name.endswith("_"):
             yield swap(1.5, "copy", node, changed(node, func=changed(function, attr=name[:-1])))
-        elif isinstance(survey.program.parents[node], ast.Expr):
+        elif isinstance(trace.program.parents[node], ast.Expr):
             yield swap(1.5, "discarded", node, changed(node, func=changed(function, attr=f"{name}_")))
-    if len(node.args) == 1 and survey.sort(node) == UNKNOWN:
+    if len(node.args) == 1 and trace.category(node) == UNKNOWN:
         yield rewrite(2, "index", node, "_1[_2]", function, node.args[0])
     if owner and name in ("remove", "pop", "index"):  # by position, and not by value
-        numbers = survey.variables(node, "int")
+        numbers = trace.variables(node, "int")
         for place in [*numbers, *(f"{a} - {b}" for a, b in itertools.permutations(numbers, 2))]:
             yield rewrite(3, "function", node, f"_1.pop({place})", owner)
     for form in _OTHER_WAYS.get(name, ()):
         if all(f"_{n}" not in form for n in range(len(values) + 1, 4)):
             yield rewrite(2.5, "function", node, form, *values)
     if name == "range":
-        yield from (rewrite(3, "size", node, f"range(len({one}))") for one in survey.variables(node, "list", *GRIDS))
+        yield from (rewrite(3, "size", node, f"range(len({one}))") for one in trace.variables(node, "list", *GRIDS))
 
 
-def _arguments(node: ast.Call, survey: Survey) -> Iterator[Edit]:
+def _arguments(node: ast.Call, trace: Trace) -> Iterator[Edit]:
     name, arguments = called(node), node.args
     for a, b in itertools.combinations(range(min(len(arguments), 5)), 2):
         order = list(arguments)
@@ -185,32 +185,32 @@ def _arguments(node: ast.Call, survey: Survey) -> Iterator[Edit]:
     options = [(kind, option) for names, kind, some in _OPTIONS if name in names for option in some]
     if name in ("one_hot", "bincount"):
         word = "num_classes" if name == "one_hot" else "minlength"
-        options += [("option", f"{word}=len({one})") for one in survey.variables(node, *GRIDS)]
-        options += [("option", f"{word}={one}") for one in survey.variables(node, "int")]
+        options += [("option", f"{word}=len({one})") for one in trace.variables(node, *GRIDS)]
+        options += [("option", f"{word}={one}") for one in trace.variables(node, "int")]
     for kind, option in options:
         added = expression(f"f({option})").keywords
         kept = [one for one in node.keywords if all(one.arg != new.arg for new in added)]
         yield swap(1.5 if "dtype" in option else 2, kind, node, changed(node, keywords=[*kept, *added]))
 
 
-def _stable_logs(node: ast.Call, survey: Survey) -> Iterator[Edit]:
+def _stable_logs(node: ast.Call, trace: Trace) -> Iterator[Edit]:
     """The log of a softmax, a sigmoid or a sum of exponentials as one call, even if it was spread over lines."""
-    inside = operands(node, survey)[:1]
-    for part in [one for operand in inside for one in _unfolded(operand, survey) if survey.sort(one) == "tensor"]:
+    inside = operands(node, trace)[:1]
+    for part in [one for operand in inside for one in _unfolded(operand, trace) if trace.category(one) == "tensor"]:
         for form in (*_STABLE.values(), "F.logsigmoid(-_0)"):
             yield swap(3, "function", node, expression(form, part))
         if isinstance(inside[0], ast.BinOp) and isinstance(inside[0].op, ast.Div):
             yield swap(3, "function", node, expression("_0 - _1.log()", part, inside[0].right))
-        for name in survey.variables(node, "int"):
+        for name in trace.variables(node, "int"):
             yield swap(3.5, "function", node, expression(f"_0.log_softmax(-1)[{name}]", part))
 
 
-def _unfolded(node: ast.AST, survey: Survey) -> list[ast.AST]:
+def _unfolded(node: ast.AST, trace: Trace) -> list[ast.AST]:
     """The parts of an expression, and those of the last assignment to each variable in it."""
     parts = list(ast.walk(node))
     names = {one.id for one in parts if isinstance(one, ast.Name)}
-    for earlier in survey.finished:
-        parent = survey.program.parents[earlier]
+    for earlier in trace.finished:
+        parent = trace.program.parents[earlier]
         if isinstance(parent, ast.Assign) and getattr(parent.targets[0], "id", None) in names:
             parts += ast.walk(earlier)
     return parts

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from checker.search.call_edits import call_edits
 from checker.search.expression_edits import expression_edits
 from checker.search.statement_edits import statement_edits, target_edits
-from checker.search.survey import Survey
+from checker.search.trace import Trace
 from checker.search.trees import Changes, Edit, changed, is_read
 from checker.search.value_edits import value_edits
 
@@ -28,23 +28,23 @@ _OF_VALUES = {
 }
 
 
-def all_edits(survey: Survey, values_are_right: bool) -> list[Edit]:
+def all_edits(trace: Trace, values_are_right: bool) -> list[Edit]:
     alike = defaultdict(list)
-    for node in survey.program.suspects:
+    for node in trace.program.suspects:
         if is_read(node):
-            alike[survey.program.homes[node], ast.unparse(node)].append(node)
+            alike[trace.program.definition_of[node], ast.unparse(node)].append(node)
     twins = {node: nodes for nodes in alike.values() if len(nodes) > 1 for node in nodes}
 
-    edits = list(_exchanges(survey))
-    for node in survey.program.suspects:
-        own = list(_edits_of(node, survey))
+    edits = list(_exchanges(trace))
+    for node in trace.program.suspects:
+        own = list(_edits_of(node, trace))
         repeatable = [edit for edit in own if edit.cost <= 3 and not edit.also_at]
-        for group in _groups(node, twins.get(node, []), survey):
-            is_whole = len(group) == len(twins[node]) or len(set(map(survey.program.statement, group))) == 1
+        for group in _groups(node, twins.get(node, []), trace):
+            is_whole = len(group) == len(twins[node]) or len(set(map(trace.program.statement, group))) == 1
             own += [_everywhere(edit, node, group) for edit in repeatable if is_whole or edit.kind == "variable"]
-        if survey.is_cleared(node):
+        if trace.is_cleared(node):
             own = [edit._replace(cost=edit.cost + _IF_CLEARED) for edit in own]
-        elif node in survey.confirmed and isinstance(survey.program.parents[node], ast.Assign):
+        elif node in trace.confirmed and isinstance(trace.program.parents[node], ast.Assign):
             own = [edit._replace(cost=edit.cost + _IF_STORED * (edit.kind in _OF_VALUES)) for edit in own]
         edits += own
     if values_are_right:
@@ -52,22 +52,22 @@ def all_edits(survey: Survey, values_are_right: bool) -> list[Edit]:
     return sorted(edits, key=lambda edit: edit.cost)
 
 
-def _edits_of(node: ast.AST, survey: Survey) -> Iterator[Edit]:
-    if node in survey.sorts:
-        yield from expression_edits(node, survey)
-        yield from call_edits(node, survey)
-        yield from value_edits(node, survey)
+def _edits_of(node: ast.AST, trace: Trace) -> Iterator[Edit]:
+    if node in trace.categories:
+        yield from expression_edits(node, trace)
+        yield from call_edits(node, trace)
+        yield from value_edits(node, trace)
     elif isinstance(node, ast.stmt):
-        yield from statement_edits(node, survey)
+        yield from statement_edits(node, trace)
     elif isinstance(node, ast.expr) and not is_read(node):
-        yield from target_edits(node, survey)
+        yield from target_edits(node, trace)
 
 
-def _groups(node: ast.AST, twins: list[ast.AST], survey: Survey) -> list[list[ast.AST]]:
+def _groups(node: ast.AST, twins: list[ast.AST], trace: Trace) -> list[list[ast.AST]]:
     """A slip is often made wherever the same expression stands, in one line or in all."""
     if not twins or isinstance(node, ast.Constant) and not isinstance(node.value, int | float):
         return []
-    statement = survey.program.statement
+    statement = trace.program.statement
     in_line = [one for one in twins if statement(one) is statement(node)]
     groups = [in_line, twins]
     if isinstance(node, ast.Name) and len(twins) <= 5:  # it may be the right name in one of its places
@@ -83,15 +83,15 @@ def _everywhere(edit: Edit, node: ast.AST, group: list[ast.AST]) -> Edit:
     return Edit(edit.cost + 1, edit.kind, edit.at, changes, group[-1])
 
 
-def _exchanges(survey: Survey) -> Iterator[Edit]:
+def _exchanges(trace: Trace) -> Iterator[Edit]:
     """Two variables, or two constants, that have taken each other's place."""
-    scopes = [node for node in survey.program.suspects if isinstance(node, ast.stmt)]
+    scopes = [node for node in trace.program.suspects if isinstance(node, ast.stmt)]
     for scope in scopes:
         uses = defaultdict(list)
         for node in ast.walk(scope):
-            is_variable = isinstance(node, ast.Name) and survey.is_own(node)
-            if node in survey.sorts and (is_variable or isinstance(node, ast.Constant)):
-                uses[type(node), survey.sort(node), ast.unparse(node)].append(node)
+            is_variable = isinstance(node, ast.Name) and trace.is_local(node)
+            if node in trace.categories and (is_variable or isinstance(node, ast.Constant)):
+                uses[type(node), trace.category(node), ast.unparse(node)].append(node)
         for (a, first), (b, second) in itertools.combinations(uses.items(), 2):
             if a[:2] == b[:2]:
                 changes = {**dict.fromkeys(first, changed(second[0])), **dict.fromkeys(second, changed(first[0]))}

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from checker.search.survey import Survey
+from checker.search.trace import Trace
 from checker.search.trees import Changes, Edit, called, changed, expression, rewrite, swap, with_child
 from checker.search.value_edits import GRIDS, conditions
 
@@ -28,41 +28,43 @@ _PRODUCT_CALLS = ("outer", "dot", "matmul", "mm", "mv", "bmm", "mul", "inner", "
 _WORDS = [("sum", "mean", "none"), ("0", "1", ""), ("inf", "-inf")]
 
 
-def expression_edits(node: Any, survey: Survey) -> Iterator[Edit]:
+def expression_edits(node: Any, trace: Trace) -> Iterator[Edit]:
     if edits := _BY_TYPE.get(type(node)):
-        yield from edits(node, survey)
-    yield from _products(node, survey)
-    for child in operands(node, survey):
+        yield from edits(node, trace)
+    yield from _products(node, trace)
+    for child in operands(node, trace):
         kind = _what_is_dropped(node)
         yield swap({"off_by_one": 1.25, "term": 2, "factor": 2}.get(kind, 1.5), kind, node, child)
-        yield from _moves(node, child, survey)
-        for grandchild in operands(child, survey):
+        yield from _moves(node, child, trace)
+        for grandchild in operands(child, trace):
             yield swap(3, "extra_step", node, grandchild)
-    if _is_a_test(node, survey):
-        if survey.sort(node) != "bool":
+    if _is_a_test(node, trace):
+        if trace.category(node) != "bool":
             yield rewrite(1, "condition", node, "_0 is not None")
-        for test in conditions(node, survey):
+        for test in conditions(node, trace):
             yield rewrite(3, "condition", node, f"_0 and {test}")
             yield rewrite(4, "condition", node, test)
             yield rewrite(3.5, "condition", node, f"_0 or not ({test})")
 
 
-def operands(node: Any, survey: Survey) -> list[Any]:
+def operands(node: Any, trace: Trace) -> list[Any]:
     """The values that an operation is done to."""
     if isinstance(node, ast.Call):
-        found = [owner] if (owner := receiver(node, survey)) else node.args[:2]
+        found = [owner] if (owner := receiver(node, trace)) else node.args[:2]
     elif isinstance(node, ast.BinOp):
         found = [node.left, node.right]
     elif isinstance(node, ast.UnaryOp | ast.Subscript | ast.Attribute):
         found = [node.operand if isinstance(node, ast.UnaryOp) else node.value]
     else:
         found = [node.body, node.orelse] if isinstance(node, ast.IfExp) else []
-    return [one for one in found if one in survey.sorts and survey.sort(one) != "code"]
+    return [one for one in found if one in trace.categories and trace.category(one) != "code"]
 
 
-def receiver(call: ast.Call, survey: Survey) -> ast.expr | None:
+def receiver(call: ast.Call, trace: Trace) -> ast.expr | None:
     """The `x` of `x.sum()`. The `torch` of `torch.sum(x)` is none."""
-    return call.func.value if isinstance(call.func, ast.Attribute) and survey.sort(call.func.value) != "code" else None
+    return (
+        call.func.value if isinstance(call.func, ast.Attribute) and trace.category(call.func.value) != "code" else None
+    )
 
 
 def done_to(operation: Any, operand: ast.AST, new: ast.AST) -> Any:
@@ -88,9 +90,9 @@ def _what_is_dropped(node: Any) -> str:
     return {ast.Subscript: "index", ast.Attribute: "shape", ast.IfExp: "condition"}.get(type(node), "extra_step")
 
 
-def _moves(top: Any, child: Any, survey: Survey) -> Iterator[Edit]:
+def _moves(top: Any, child: Any, trace: Trace) -> Iterator[Edit]:
     """An operation done later or sooner than it was: a misplaced bracket, or the log before the sum."""
-    program = survey.program
+    program = trace.program
 
     def sunk(inner: ast.AST) -> Changes:
         return {top: program.apply({inner: done_to(top, child, inner)}, child)}
@@ -100,7 +102,7 @@ def _moves(top: Any, child: Any, survey: Survey) -> Iterator[Edit]:
 
     level = [child]
     for depth in range(3):
-        pairs = [(inner, operand) for inner in level for operand in operands(inner, survey)]
+        pairs = [(inner, operand) for inner in level for operand in operands(inner, trace)]
         for inner, operand in pairs:
             yield Edit(2 + depth / 2, "brackets", top, lambda one=operand: sunk(one))  # type: ignore[misc]
             if depth:
@@ -108,35 +110,35 @@ def _moves(top: Any, child: Any, survey: Survey) -> Iterator[Edit]:
         level = [operand for _, operand in pairs]
 
     # The operation may also belong in another line.
-    if survey.sort(top) in GRIDS and not isinstance(child, ast.Constant):
-        for other, sort in survey.sorts.items():
+    if trace.category(top) in GRIDS and not isinstance(child, ast.Constant):
+        for other, sort in trace.categories.items():
             whole = isinstance(program.parents[other], ast.Assign | ast.Return | ast.AugAssign)
-            apart = program.homes[other] is program.homes[top] and program.statement(other) is not program.statement(
-                top
-            )
+            apart = program.definition_of[other] is program.definition_of[top] and program.statement(
+                other
+            ) is not program.statement(top)
             if apart and sort in GRIDS:
                 changes = lambda other=other: {top: child, other: done_to(top, child, other)}  # noqa: E731
                 yield Edit(4 if whole else 5, "brackets", top, changes, other)
 
 
-def _products(node: Any, survey: Survey) -> Iterator[Edit]:
+def _products(node: Any, trace: Trace) -> Iterator[Edit]:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
         factors = [node.left, node.right]
     elif called(node) in _PRODUCT_CALLS:
-        factors = [*operands(node, survey)[:1], *node.args][-2:]
+        factors = [*operands(node, trace)[:1], *node.args][-2:]
     else:
         return
-    if len(factors) == 2 and all(survey.sort(one) in GRIDS for one in factors):
+    if len(factors) == 2 and all(trace.category(one) in GRIDS for one in factors):
         yield from (rewrite(2.5, "operator", node, form, *factors) for form in _PRODUCTS)
         yield from (rewrite(3, "shape", node, form, *factors) for form in _MORE_PRODUCTS)
 
 
-def _is_a_test(node: ast.AST, survey: Survey) -> bool:
-    parent = survey.program.parents[node]
+def _is_a_test(node: ast.AST, trace: Trace) -> bool:
+    parent = trace.program.parents[node]
     return node is getattr(parent, "test", None) or node in getattr(parent, "ifs", ())
 
 
-def _binary(node: ast.BinOp, survey: Survey) -> Iterator[Edit]:
+def _binary(node: ast.BinOp, trace: Trace) -> Iterator[Edit]:
     for operator in _OPERATORS:
         if not isinstance(node.op, operator):
             signs = {operator, type(node.op)} == {ast.Add, ast.Sub}
@@ -150,7 +152,7 @@ def _binary(node: ast.BinOp, survey: Survey) -> Iterator[Edit]:
         yield rewrite(3.5, "operator", node, "_1 - _2.log()", node.left, node.right)
 
 
-def _comparison(node: ast.Compare, survey: Survey) -> Iterator[Edit]:
+def _comparison(node: ast.Compare, trace: Trace) -> Iterator[Edit]:
     for n, operator in enumerate(node.ops):
         for other in next(family for family in _COMPARISONS if type(operator) in family):
             if other is not type(operator):
@@ -161,29 +163,29 @@ def _comparison(node: ast.Compare, survey: Survey) -> Iterator[Edit]:
             yield swap(
                 2.5, "condition", node, changed(node, left=sides[n], ops=[node.ops[n]], comparators=[sides[n + 1]])
             )
-    elif survey.sort(node) == "bool":
-        for a, b in itertools.combinations(survey.variables(node, "int"), 2):
+    elif trace.category(node) == "bool":
+        for a, b in itertools.combinations(trace.variables(node, "int"), 2):
             yield swap(3, "comparison", node, changed(node, left=expression(a), comparators=[expression(b)]))
 
 
-def _logic(node: ast.BoolOp, _survey: Survey) -> Iterator[Edit]:
+def _logic(node: ast.BoolOp, _trace: Trace) -> Iterator[Edit]:
     yield swap(1, "condition", node, changed(node, op=ast.Or() if isinstance(node.op, ast.And) else ast.And()))
     for dropped in node.values:
         rest = [one for one in node.values if one is not dropped]
         yield swap(2, "condition", node, changed(node, values=rest) if rest[1:] else rest[0], at=dropped)
 
 
-def _constant(node: ast.Constant, survey: Survey) -> Iterator[Edit]:
-    value, parent = node.value, survey.program.parents[node]
+def _constant(node: ast.Constant, trace: Trace) -> Iterator[Edit]:
+    value, parent = node.value, trace.program.parents[node]
     if isinstance(parent, ast.UnaryOp):
-        parent = survey.program.parents[parent]
+        parent = trace.program.parents[parent]
     others: list[Any] = []
     kind = "constant"
     if isinstance(value, bool):
         others, kind = [not value], "option"
     elif isinstance(value, int | float):
         others = [value + 1, value - 1, 0, 1, -1, 2, 0.5, -value]
-        reduces = isinstance(parent, ast.Call) and any(survey.sort(one) in GRIDS for one in operands(parent, survey))
+        reduces = isinstance(parent, ast.Call) and any(trace.category(one) in GRIDS for one in operands(parent, trace))
         if getattr(parent, "arg", "") in ("dim", "axis") or reduces and isinstance(value, int) and value < 3:
             kind = "axis"
         else:
@@ -211,23 +213,23 @@ def _other_subscripts(equation: str) -> Iterator[str]:
     yield from (equation + letter for letter in letters)
 
 
-def _subscript(node: ast.Subscript, survey: Survey) -> Iterator[Edit]:
-    yield from index_edits(node, survey)
-    if node.slice in survey.sorts:
+def _subscript(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
+    yield from index_edits(node, trace)
+    if node.slice in trace.categories:
         yield swap(3, "index", node, node.slice)
-    if survey.sort(node.value) == "dict":
+    if trace.category(node.value) == "dict":
         yield rewrite(3, "function", node, "_1.get(_2, 0)", node.value, node.slice)
 
 
-def index_edits(node: ast.Subscript, survey: Survey) -> Iterator[Edit]:
+def index_edits(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
     """These suit a target as well as a value."""
     index, forms = node.slice, []
     parts = index.elts if isinstance(index, ast.Tuple) else [index]
     if len(parts) == 2:
         forms = ["_[_1, _0]", "_[_0]", "_[_1]", "_[torch.arange(len(_1)), _1]", "_[..., _1]", "_[[_0, _1]]"]
-    elif survey.sort(node.value) in GRIDS and not isinstance(index, ast.Slice):
+    elif trace.category(node.value) in GRIDS and not isinstance(index, ast.Slice):
         forms = ["_[:, _0]", "_[0, _0]", "_[torch.arange(len(_0)), _0]"]
-        forms += [form for name in survey.variables(node, "int") for form in (f"_[_0, {name}]", f"_[{name}, _0]")]
+        forms += [form for name in trace.variables(node, "int") for form in (f"_[_0, {name}]", f"_[{name}, _0]")]
     for form in forms:
         yield swap(2.5, "index", node, changed(node, slice=expression(form, *parts).slice))
     if len(parts) > 2:
@@ -237,7 +239,7 @@ def index_edits(node: ast.Subscript, survey: Survey) -> Iterator[Edit]:
             yield swap(2.5, "index", node, changed(node, slice=changed(index, elts=order)))
     if isinstance(index, ast.Slice):
         for side in ("lower", "upper"):
-            bounds = [None] if getattr(index, side) else map(expression, ["1", "-1", *survey.variables(node, "int")])
+            bounds = [None] if getattr(index, side) else map(expression, ["1", "-1", *trace.variables(node, "int")])
             yield from (swap(2.5, "index", node, changed(node, slice=changed(index, **{side: one}))) for one in bounds)
         if bound := not (index.lower and index.upper) and (index.lower or index.upper):
             for form in ("_[:_0]", "_[_0:]", "_[-_0:]", "_[:-_0]", "_[1:_0 + 1]", "_[_0]"):
@@ -246,24 +248,24 @@ def index_edits(node: ast.Subscript, survey: Survey) -> Iterator[Edit]:
         yield swap(3, "index", node, changed(node, slice=expression("_[:_0]", index).slice))
 
 
-def sequence_edits(node: Any, survey: Survey) -> Iterator[Edit]:
+def sequence_edits(node: Any, trace: Trace) -> Iterator[Edit]:
     items = node.elts
     for a, b in itertools.combinations(range(min(len(items), 4)), 2):
         order = list(items)
         order[a], order[b] = items[b], items[a]
         yield swap(1.5, "order", node, changed(node, elts=order))
-    if node in survey.sorts:
-        if len(items) > 1 and all(survey.sort(item) == "tensor" for item in items):
+    if node in trace.categories:
+        if len(items) > 1 and all(trace.category(item) == "tensor" for item in items):
             yield swap(2, "copy", node, changed(node, elts=[expression("_0.clone()", item) for item in items]))
         for item in items:
             yield swap(3, "extra_step", node, item)
             yield swap(3, "term", node, changed(node, elts=[one for one in items if one is not item]))
-        for name in survey.variables(node):
+        for name in trace.variables(node):
             yield swap(4, "term", node, changed(node, elts=[*items, expression(name)]))
             yield swap(4, "term", node, changed(node, elts=[expression(name), *items]))
 
 
-def _comprehension(node: Any, survey: Survey) -> Iterator[Edit]:
+def _comprehension(node: Any, trace: Trace) -> Iterator[Edit]:
     if isinstance(node, ast.DictComp):
         yield swap(1.5, "order", node, changed(node, key=node.value, value=node.key))
     if isinstance(node, ast.SetComp | ast.GeneratorExp):
@@ -275,11 +277,11 @@ def _comprehension(node: Any, survey: Survey) -> Iterator[Edit]:
             rest = [one for one in loop.ifs if one is not test]
             yield swap(2, "condition", loop, changed(loop, ifs=rest), at=test)
     last = node.generators[-1]
-    for test in conditions(getattr(node, "elt", None) or node.key, survey) if not last.ifs else ():
+    for test in conditions(getattr(node, "elt", None) or node.key, trace) if not last.ifs else ():
         yield swap(3.5, "condition", node, with_child(node, last, changed(last, ifs=[expression(test)])))
 
 
-def _choice(node: ast.IfExp, _survey: Survey) -> Iterator[Edit]:
+def _choice(node: ast.IfExp, _trace: Trace) -> Iterator[Edit]:
     yield swap(1.5, "order", node, changed(node, body=node.orelse, orelse=node.body))
 
 

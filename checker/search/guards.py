@@ -39,8 +39,8 @@ def _overrun(*_arguments: object) -> None:
 class Meter:
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
-        self.steps = 0  # in all
-        self.last_step = 0  # where the present call must end
+        self.ticks = 0  # in all
+        self.tick_limit = 0  # where the present call must end
         self.largest = 0  # the largest value met so far
         self.size_limit = 1_000_000
 
@@ -48,13 +48,13 @@ class Meter:
         return {"_tick_": self.tick, "_small_": self.small, "_count_": self.count, "_times_": self.times}
 
     def tick(self) -> bool:
-        self.steps += 1
-        if self.steps > self.last_step or time.process_time() > self.deadline:
+        self.ticks += 1
+        if self.ticks > self.tick_limit or time.process_time() > self.deadline:
             raise Overrun
         return True
 
     def small(self, value: Any) -> Any:
-        self.steps += 1
+        self.ticks += 1
         if isinstance(value, Tensor):
             size = value.numel()
         elif isinstance(value, _SEQUENCES):
@@ -93,7 +93,7 @@ class Meter:
         return self.small(a * b)
 
 
-class Weaver:
+class Instrumenter:
     """It remembers each node, since one edit leaves most of a tree as it was."""
 
     def __init__(self) -> None:

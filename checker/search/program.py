@@ -46,10 +46,10 @@ class Program:
         if not self.definitions:
             raise NoSource
         self.parents: dict[ast.AST, ast.AST] = {}
-        self.homes: dict[ast.AST, Definition] = {}
+        self.definition_of: dict[ast.AST, Definition] = {}
         for definition in self.definitions:
             for node in ast.walk(definition.tree):
-                self.homes[node] = definition
+                self.definition_of[node] = definition
                 self.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
         # Every node that may be changed.
         self.suspects = [node for one in self.definitions if one.suspect for node in _in_reading_order(one.tree)]
@@ -61,9 +61,9 @@ class Program:
     def statement(self, node: ast.AST) -> ast.stmt:
         return next(one for one in (node, *self.ancestors(node)) if isinstance(one, ast.stmt))
 
-    def line(self, node: Any) -> tuple[int, int]:
+    def line_order(self, node: Any) -> tuple[int, int]:
         """Helpers sort before the answer that calls them."""
-        return -self.definitions.index(self.homes[node]), node.lineno
+        return -self.definitions.index(self.definition_of[node]), node.lineno
 
     def apply(self, changes: Changes, root: ast.AST) -> Any:
         above = {ancestor for node in changes for ancestor in self.ancestors(node)}
@@ -81,16 +81,16 @@ class Program:
         link = node.func if isinstance(node, ast.Call) else node
         if isinstance(link, ast.Attribute) and link.end_lineno and link.end_lineno > number:
             number, start = link.end_lineno, (link.end_col_offset or 0) - len(link.attr)
-        line = self.homes[node].lines[number - 1].rstrip().encode()  # Python counts columns in bytes
+        line = self.definition_of[node].lines[number - 1].rstrip().encode()  # Python counts columns in bytes
         end = node.end_col_offset if node.end_lineno == number else len(line)
         text = line.decode()
         indent = len(text) - len(text.lstrip())
         start, end = (max(0, len(line[:n].decode(errors="ignore")) - indent) for n in (start, end))
         return Place(text.strip(), start, end)
 
-    def mend(self, changes: Changes) -> tuple[str, ...]:
+    def diff(self, changes: Changes) -> tuple[str, ...]:
         lines: list[str] = []
-        for tree in dict.fromkeys(self.homes[node].tree for node in changes):
+        for tree in dict.fromkeys(self.definition_of[node].tree for node in changes):
             before, after = (ast.unparse(one).splitlines() for one in (tree, self.apply(changes, tree)))
             lines += [line for line in difflib.ndiff(before, after) if line[0] in "+-"]
         indent = min((len(line[2:]) - len(line[2:].lstrip()) for line in lines), default=0)

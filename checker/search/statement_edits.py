@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from checker.search.expression_edits import index_edits, sequence_edits
-from checker.search.survey import Survey
+from checker.search.trace import Trace
 from checker.search.trees import (
     Changes,
     Edit,
@@ -25,20 +25,20 @@ _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Delete)
 
 
-def statement_edits(node: Any, survey: Survey) -> Iterator[Edit]:
+def statement_edits(node: Any, trace: Trace) -> Iterator[Edit]:
     if isinstance(node, ast.FunctionDef):
-        yield from _function(node, survey)
+        yield from _function(node, trace)
         return
-    if isinstance(node, ast.Expr) and node.value not in survey.sorts:  # a docstring or a print
+    if isinstance(node, ast.Expr) and node.value not in trace.categories:  # a docstring or a print
         return
     if isinstance(node, (*_SIMPLE, ast.If, ast.For, ast.While, ast.Assert, ast.Raise)):
         yield swap(2, "extra_line", node, [])
-        yield from _moves(node, survey)
-        yield from _additions(node, survey)
+        yield from _moves(node, trace)
+        yield from _additions(node, trace)
     if isinstance(node, ast.Assign | ast.AugAssign):
-        yield from _assignment(node, survey)
+        yield from _assignment(node, trace)
     elif isinstance(node, ast.Expr):
-        yield from _bare_expression(node, survey)
+        yield from _bare_expression(node, trace)
     elif isinstance(node, ast.Break | ast.Continue):
         yield swap(
             1,
@@ -52,28 +52,28 @@ def statement_edits(node: Any, survey: Survey) -> Iterator[Edit]:
             yield swap(3, "condition", node, [changed(statements("while _0: pass", node.test)[0], body=node.body)])
     elif isinstance(node, ast.For):
         yield from _numbered_loops(node)
-        yield from _hoists(node, survey)
-    in_a_loop = any(isinstance(one, ast.For | ast.While) for one in survey.program.ancestors(node))
+        yield from _hoists(node, trace)
+    in_a_loop = any(isinstance(one, ast.For | ast.While) for one in trace.program.ancestors(node))
     if in_a_loop and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.If):
-        yield from (rewrite(4, "condition", node, f"if {test}: _0") for test in conditions(node, survey))
+        yield from (rewrite(4, "condition", node, f"if {test}: _0") for test in conditions(node, trace))
 
 
-def target_edits(node: Any, survey: Survey) -> Iterator[Edit]:
+def target_edits(node: Any, trace: Trace) -> Iterator[Edit]:
     """Edits to what is assigned to."""
     if isinstance(node, ast.Tuple | ast.List):
-        yield from sequence_edits(node, survey)
+        yield from sequence_edits(node, trace)
     elif isinstance(node, ast.Subscript):
-        yield from index_edits(node, survey)
+        yield from index_edits(node, trace)
         yield swap(3, "index", node, changed(node.value, ctx=ast.Store()))
-    elif isinstance(node, ast.Name) and isinstance(parent := survey.program.parents[node], ast.Assign | ast.AugAssign):
-        for name in survey.variables(parent):
+    elif isinstance(node, ast.Name) and isinstance(parent := trace.program.parents[node], ast.Assign | ast.AugAssign):
+        for name in trace.variables(parent):
             yield swap(3, "variable", node, changed(node, id=name))
-        for name in survey.variables(parent, "int", "ids", "str"):
+        for name in trace.variables(parent, "int", "ids", "str"):
             yield swap(2.5, "index", node, changed(expression(f"{node.id}[{name}]"), ctx=ast.Store()))
 
 
-def _block_of(node: ast.AST, survey: Survey) -> list[Any]:
-    return next((block for block in blocks(survey.program.parents[node]) if node in block), [node])
+def _block_of(node: ast.AST, trace: Trace) -> list[Any]:
+    return next((block for block in blocks(trace.program.parents[node]) if node in block), [node])
 
 
 def _numbered_loops(loop: ast.For) -> Iterator[Edit]:
@@ -85,16 +85,16 @@ def _numbered_loops(loop: ast.For) -> Iterator[Edit]:
             yield Edit(2, "index", line.value, changes.copy, loop)
 
 
-def _hoists(loop: ast.For, survey: Survey) -> Iterator[Edit]:
+def _hoists(loop: ast.For, trace: Trace) -> Iterator[Edit]:
     """A value that should be taken once, before the loop changes what it comes from."""
     for call in (
-        one for line in loop.body for one in ast.walk(line) if isinstance(one, ast.Call) and one in survey.sorts
+        one for line in loop.body for one in ast.walk(line) if isinstance(one, ast.Call) and one in trace.categories
     ):
         changes = {call: expression("before"), loop: [*statements("before = _0", call), loop]}
         yield Edit(2.5, "position", call, changes.copy)
 
 
-def _function(node: ast.FunctionDef, survey: Survey) -> Iterator[Edit]:
+def _function(node: ast.FunctionDef, trace: Trace) -> Iterator[Edit]:
     for decorator in node.decorator_list:
         yield swap(2, "extra_line", node, changed(node, decorator_list=[]), at=decorator)
     first, last = node.body[0], node.body[-1]
@@ -105,14 +105,14 @@ def _function(node: ast.FunctionDef, survey: Survey) -> Iterator[Edit]:
     # A container that outlives the call keeps what the last call put into it.
     defaults = zip(reversed(node.args.args), reversed(node.args.defaults), strict=False)
     lasting: list[tuple[str, ast.AST]] = [(argument.arg, default) for argument, default in defaults]
-    used = [one for one in ast.walk(node) if isinstance(one, ast.Name) and survey.sort(one) in ("list", "dict")]
-    lasting += [(one.id, one) for one in used if not survey.is_own(one)]
+    used = [one for one in ast.walk(node) if isinstance(one, ast.Name) and trace.category(one) in ("list", "dict")]
+    lasting += [(one.id, one) for one in used if not trace.is_local(one)]
     for name, place in lasting:
         for empty in ("[]", "{}"):
             yield swap(2, "copy", first, statements(f"{name} = {empty}\n_0", first), at=place)
 
 
-def _assignment(node: Any, survey: Survey) -> Iterator[Edit]:
+def _assignment(node: Any, trace: Trace) -> Iterator[Edit]:
     target = node.targets[0] if isinstance(node, ast.Assign) else node.target
     if isinstance(target, ast.Tuple | ast.List):
         return
@@ -131,9 +131,9 @@ def _assignment(node: Any, survey: Survey) -> Iterator[Edit]:
     else:
         yield rewrite(2.5, "discarded", node, "_2", *parts)
         yield rewrite(2.5, "accumulate", node, "_1 = _2 + _1", *parts)
-    if isinstance(node, ast.AugAssign) or survey.sort(node.value) == "list":
+    if isinstance(node, ast.AugAssign) or trace.category(node.value) == "list":
         yield rewrite(3, "function", node, "_1.append(_2)", *parts)
-    if isinstance(target, ast.Subscript) and survey.sort(target.slice) in ("ids", "list"):
+    if isinstance(target, ast.Subscript) and trace.category(target.slice) in ("ids", "list"):
         value = node.value
         if isinstance(value, ast.BinOp) and not own and ast.unparse(value.left) == ast.unparse(target):
             own, value = _SIGNS.get(type(value.op)), value.right
@@ -148,9 +148,9 @@ def _assignment(node: Any, survey: Survey) -> Iterator[Edit]:
         yield rewrite(3, "condition", node, "_1.setdefault(_2, _3)", target.value, target.slice, node.value)
 
 
-def _bare_expression(node: ast.Expr, survey: Survey) -> Iterator[Edit]:
+def _bare_expression(node: ast.Expr, trace: Trace) -> Iterator[Edit]:
     yield rewrite(1.5, "discarded", node, "return _1", node.value)
-    for name in dict.fromkeys(one.id for one in ast.walk(node) if isinstance(one, ast.Name) and survey.is_own(one)):
+    for name in dict.fromkeys(one.id for one in ast.walk(node) if isinstance(one, ast.Name) and trace.is_local(one)):
         yield rewrite(1.5, "discarded", node, f"{name} = _1", node.value)
     if isinstance(node.value, ast.Compare):
         yield rewrite(1.5, "operator", node, "_1 = _2", node.value.left, node.value.comparators[0])
@@ -158,9 +158,9 @@ def _bare_expression(node: ast.Expr, survey: Survey) -> Iterator[Edit]:
         yield rewrite(1.5, "discarded", node, f"_1 {sign}= _2", node.value.left, node.value.right)
 
 
-def _moves(node: Any, survey: Survey) -> Iterator[Edit]:
-    program = survey.program
-    parent, block = program.parents[node], _block_of(node, survey)
+def _moves(node: Any, trace: Trace) -> Iterator[Edit]:
+    program = trace.program
+    parent, block = program.parents[node], _block_of(node, trace)
     position = block.index(node)
     if isinstance(parent, ast.For | ast.While | ast.If | ast.With):
         rest = block[position:]
@@ -182,15 +182,15 @@ def _moves(node: Any, survey: Survey) -> Iterator[Edit]:
             cost = 2.5 if other in block or other is parent or program.parents[other] in block else 3.5
             if other not in block[position + 1 : position + 2]:
                 yield Edit(cost, "position", node, lambda other=other: {node: [], other: [node, other]})  # type: ignore[misc]
-            is_last = other is _block_of(other, survey)[-1] and not isinstance(other, ast.Return)
+            is_last = other is _block_of(other, trace)[-1] and not isinstance(other, ast.Return)
             if is_last:
                 yield Edit(cost, "position", node, lambda other=other: {node: [], other: [other, node]})  # type: ignore[misc]
             # A line that is needed a second time: a reset, a sort, or a nudge that is undone.
             if isinstance(node, ast.Assign | ast.Expr | ast.AugAssign) and other.lineno > node.lineno:
                 for again in [node, *_undone(node)]:
                     if program.parents[other] is not function:
-                        yield _inserted(3.5, other, [again], survey)
-                    if program.parents[other] is not function and other is _block_of(other, survey)[0]:
+                        yield _inserted(3.5, other, [again], trace)
+                    if program.parents[other] is not function and other is _block_of(other, trace)[0]:
                         yield swap(3.5, "missing_line", other, [again, other])
 
 
@@ -200,9 +200,9 @@ def _undone(node: ast.AST) -> list[ast.AST]:
     return [changed(node, op=ast.Sub() if isinstance(node.op, ast.Add) else ast.Add())]
 
 
-def _inserted(cost: float, before: Any, new: list[Any] | str, survey: Survey, *parts: ast.AST) -> Edit:
+def _inserted(cost: float, before: Any, new: list[Any] | str, trace: Trace, *parts: ast.AST) -> Edit:
     """New lines after a statement. The edit is shown between that one and the next."""
-    block = _block_of(before, survey)
+    block = _block_of(before, trace)
     after = next(iter(block[block.index(before) + 1 :]), None)
 
     def changes() -> Changes:
@@ -212,42 +212,42 @@ def _inserted(cost: float, before: Any, new: list[Any] | str, survey: Survey, *p
     return Edit(cost - block.index(before) / 100, "missing_line", before, changes, after)
 
 
-def _additions(node: Any, survey: Survey) -> Iterator[Edit]:
+def _additions(node: Any, trace: Trace) -> Iterator[Edit]:
     if isinstance(node, ast.Return | ast.Break | ast.Continue | ast.Raise):
         return
-    block = _block_of(node, survey)
+    block = _block_of(node, trace)
     scene = next(iter(block[block.index(node) + 1 :]), node)
     targets = getattr(node, "targets", [getattr(node, "target", None)])
     if isinstance(node, ast.Expr) and called(node.value):
         targets = [node.value.func]  # type: ignore[attr-defined]
     written = {root_name(one) for one in targets if one}
-    numbers = survey.variables(scene, "int")
+    numbers = trace.variables(scene, "int")
 
     lines = []
-    for name in filter(written.__contains__, survey.variables(scene, *GRIDS)):
+    for name in filter(written.__contains__, trace.variables(scene, *GRIDS)):
         for index in [*numbers, *([f"[{', '.join(numbers[:n])}]" for n in (2, 3) if len(numbers) >= n])]:
             lines += [f"{name}[{index}] {change}" for change in ("= float('-inf')", "-= 1", "= 1", "= 0")]
-    for name in filter(written.__contains__, survey.variables(scene, "list")):
-        yield from (_inserted(3, node, line, survey) for line in (f"heapq.heapify({name})", f"{name}.sort()"))
+    for name in filter(written.__contains__, trace.variables(scene, "list")):
+        yield from (_inserted(3, node, line, trace) for line in (f"heapq.heapify({name})", f"{name}.sort()"))
         lines += [f"{name}.reverse()"]
         lines += [f"{name}.remove({number})" for number in numbers]
-    parent = survey.program.parents[node]
+    parent = trace.program.parents[node]
     if isinstance(parent, ast.For | ast.While):  # the parts of a training step
-        for name in survey.variables(scene, "other"):
-            yield from (_inserted(2.5, node, f"{name}.{method}()", survey) for method in ("zero_grad", "step"))
-        for name in filter(written.__contains__, survey.variables(scene, "tensor")):
+        for name in trace.variables(scene, "other"):
+            yield from (_inserted(2.5, node, f"{name}.{method}()", trace) for method in ("zero_grad", "step"))
+        for name in filter(written.__contains__, trace.variables(scene, "tensor")):
             lines.append(f"{name}.backward()")
     if node is block[-1] and not isinstance(parent, ast.FunctionDef):
         lines += [f"{number} += 1" for number in numbers] + ["break"]
-        items = survey.variables(node, "int", "str")
+        items = trace.variables(node, "int", "str")
         lines += [
             f"{name}.{add}({item})"
-            for name in survey.variables(node, "list")
+            for name in trace.variables(node, "list")
             for item in items
             for add in ("add", "append")
         ]
         if isinstance(parent, ast.If):  # the best so far
             for test in (one for one in ast.walk(parent.test) if isinstance(one, ast.Compare)):
                 for a, b in ((test.left, test.comparators[0]), (test.comparators[0], test.left)):
-                    yield _inserted(3, node, "_0 = _1", survey, a, b)
-    yield from (_inserted(3.5, node, line, survey) for line in lines)
+                    yield _inserted(3, node, "_0 = _1", trace, a, b)
+    yield from (_inserted(3.5, node, line, trace) for line in lines)

@@ -4,7 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from checker.search.survey import UNKNOWN, Survey
+from checker.search.trace import UNKNOWN, Trace
 from checker.search.trees import Edit, called, rewrite
 
 NUMBERS = ("tensor", "array", "float", "int", "ids")
@@ -80,63 +80,65 @@ _WITH_A_VARIABLE = [
 _ALIKE = [{"tensor", "array", "float"}, {"int", "float"}, {"int", "str"}, {"ids", "int", "list"}, {"list", "dict"}]
 
 
-def value_edits(node: ast.AST, survey: Survey) -> Iterator[Edit]:
-    sort = survey.sort(node)
-    yield from _replacements(node, sort, survey)
-    if isinstance(node, ast.Constant) or isinstance(survey.program.parents[node], ast.Expr):
+def value_edits(node: ast.AST, trace: Trace) -> Iterator[Edit]:
+    sort = trace.category(node)
+    yield from _replacements(node, sort, trace)
+    if isinstance(node, ast.Constant) or isinstance(trace.program.parents[node], ast.Expr):
         return
     for sorts, axes, cost, kind, forms in _OPERATIONS:
-        if sort in sorts and survey.axes[node] >= axes:
+        if sort in sorts and trace.axes[node] >= axes:
             yield from (rewrite(cost, kind, node, form) for form in forms.split(" | "))
     for sorts, others, cost, kind, forms in _WITH_A_VARIABLE:
-        for name in survey.variables(node, *others) if sort in sorts else ():
-            saving = name in survey.unused
+        for name in trace.variables(node, *others) if sort in sorts else ():
+            saving = name in trace.unused
             yield from (rewrite(cost - saving, kind, node, form.replace("V", name)) for form in forms.split(" | "))
 
 
-def _replacements(node: ast.AST, sort: str, survey: Survey) -> Iterator[Edit]:
+def _replacements(node: ast.AST, sort: str, trace: Trace) -> Iterator[Edit]:
     """Another variable, or a size."""
     is_name = isinstance(node, ast.Name)
-    foreign = isinstance(node, ast.Name) and not survey.is_own(node)
-    if sort == "code" or isinstance(survey.program.parents[node], ast.Expr):
+    foreign = isinstance(node, ast.Name) and not trace.is_local(node)
+    if sort == "code" or isinstance(trace.program.parents[node], ast.Expr):
         return
     kind = "global" if foreign else "constant" if isinstance(node, ast.Constant) else "variable"
     alike = {one for group in _ALIKE if sort in group for one in group}
-    exact = survey.variables(node) if sort == UNKNOWN else survey.variables(node, sort)
-    similar = survey.variables(node, *alike, sort)
-    for name in survey.variables(node):
+    exact = trace.variables(node) if sort == UNKNOWN else trace.variables(node, sort)
+    similar = trace.variables(node, *alike, sort)
+    for name in trace.variables(node):
         near = name in exact or name in similar
         if name != getattr(node, "id", None) and (near or is_name):
             cost = (1.5 if is_name else 3) + (name not in exact) + (not near)
-            yield rewrite(cost - 0.5 * (foreign + (name in survey.unused)), kind, node, name)
+            yield rewrite(cost - 0.5 * (foreign + (name in trace.unused)), kind, node, name)
 
     if sort == "int" or foreign or sort == "float" and isinstance(node, ast.Constant):
         is_size = called(node) in ("len", "size", "numel") or ".shape" in ast.unparse(node)
         cost, kind = 2 if is_size or foreign else 3, "size" if is_size else kind
-        for name in survey.variables(node, *SIZED):
+        for name in trace.variables(node, *SIZED):
             yield rewrite(cost, kind, node, f"len({name})")
-        for name in survey.variables(node, *GRIDS):
+        for name in trace.variables(node, *GRIDS):
             yield rewrite(cost + 0.5, kind, node, f"{name}.shape[1]")
             yield rewrite(cost + 1.5, kind, node, f"{name}.sum()")
-        for name, item in itertools.product(survey.variables(node, "list"), survey.variables(node, "str")):
+        for name, item in itertools.product(trace.variables(node, "list"), trace.variables(node, "str")):
             yield rewrite(4, kind, node, f"{name}.count({item})")
         if not isinstance(node, ast.Constant):
             yield from (rewrite(3.5, "constant", node, number) for number in ("0", "1"))
-    if sort in ("tensor", "float", "int") and not isinstance(node, ast.Constant) and not survey.axes[node]:
-        for name in survey.variables(node, "tensor"):
+    if sort in ("tensor", "float", "int") and not isinstance(node, ast.Constant) and not trace.axes[node]:
+        for name in trace.variables(node, "tensor"):
             yield from (rewrite(4.5, "variable", node, f"{name}.{total}()") for total in ("sum", "max"))
 
 
-def conditions(node: ast.AST, survey: Survey) -> Iterator[str]:
+def conditions(node: ast.AST, trace: Trace) -> Iterator[str]:
     """Tests that could be made of the variables at hand."""
-    items, numbers = survey.variables(node, "int", "str"), survey.variables(node, "int")
-    home = survey.program.homes[node]
+    items, numbers = trace.variables(node, "int", "str"), trace.variables(node, "int")
+    home = trace.program.definition_of[node]
     indices = (
-        one.slice for one in survey.sorts if isinstance(one, ast.Subscript) and survey.program.homes[one] is home
+        one.slice
+        for one in trace.categories
+        if isinstance(one, ast.Subscript) and trace.program.definition_of[one] is home
     )
-    sums = {ast.unparse(one): None for one in indices if isinstance(one, ast.BinOp) and survey.sort(one) == "int"}
+    sums = {ast.unparse(one): None for one in indices if isinstance(one, ast.BinOp) and trace.category(one) == "int"}
     yield from (f"{index} >= 0" for index in sums)
-    for name in survey.variables(node, "list", "dict"):
+    for name in trace.variables(node, "list", "dict"):
         yield from (name, f"len({name}) > 1")
         yield from (f"{item} not in {name}" for item in items)
         yield from (f"{number} < len({name})" for number in numbers)

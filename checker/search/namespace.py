@@ -50,7 +50,7 @@ class Inert:
         return ""
 
 
-class Surroundings:
+class TrialNamespace:
     def __init__(self, program: Program) -> None:
         inert = Inert()
         safe = {**vars(builtins), **dict.fromkeys(_OUTWARD_BUILTINS, inert), "__import__": _import}

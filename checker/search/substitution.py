@@ -16,8 +16,8 @@ from torch import Tensor
 from checker.codec import decode
 from checker.key import Key
 from checker.readings import parts
-from checker.search.bench import Bench
-from checker.search.survey import UNKNOWN, Survey
+from checker.search.runner import Runner
+from checker.search.trace import UNKNOWN, Trace
 from checker.search.trees import Changes, called, expression, is_read, root_name, statements
 
 _REPLACEABLE = ("tensor", "array", "float", "ids", "list", "dict", "int", "other", UNKNOWN)
@@ -72,69 +72,73 @@ class _Filler:
         return value
 
 
-def substitute(bench: Bench, survey: Survey, order: Sequence[int], budget: float) -> Substitution | None:
+def substitute(runner: Runner, trace: Trace, order: Sequence[int], budget: float) -> Substitution | None:
     """The earliest and smallest place at which a right value mends every case."""
-    steps, filler = steps_of(bench.key), _Filler()
+    steps, filler = steps_of(runner.key), _Filler()
 
     def mends(function: Any, step: Step) -> bool:
         for case in order:
             filler.value, filler.visits = step.values[case], 0
-            if not bench.is_right(function, case):
+            if not runner.is_right(function, case):
                 return False
         return True
 
-    for node, changes in _places(survey):
-        if bench.work > budget:
+    for node, changes in _places(trace):
+        if runner.work > budget:
             break
-        if function := bench.build(changes, _fill_=filler):
-            ways = [(1, False), (-1, False)] + [(1, True), (-1, True)] * (survey.visits[node] > 1)
+        if function := runner.build(changes, _fill_=filler):
+            ways = [(1, False), (-1, False)] + [(1, True), (-1, True)] * (trace.visits[node] > 1)
             for filler.sign, filler.by_rows in ways:
                 if step := next((step for step in steps if mends(function, step)), None):
-                    return Substitution(step.name if filler.sign == 1 else "", _suspects(node, survey))
+                    return Substitution(step.name if filler.sign == 1 else "", _suspects(node, trace))
     return None
 
 
-def _places(survey: Survey) -> Iterator[tuple[ast.AST, Changes]]:
-    program = survey.program
-    for node in survey.finished:
-        if survey.sort(node) not in _REPLACEABLE or node in survey.confirmed or survey.is_cleared(node):
+def _places(trace: Trace) -> Iterator[tuple[ast.AST, Changes]]:
+    program = trace.program
+    for node in trace.finished:
+        if trace.category(node) not in _REPLACEABLE or node in trace.confirmed or trace.is_cleared(node):
             continue
         if not isinstance(node, ast.Name):
             is_a_start = _is_routine(node) and not getattr(node, "elts", None) and called(node) != "tolist"
             if not is_a_start and not isinstance(program.parents[node], ast.Expr):
                 yield node, {node: expression("_fill_(lambda: _0)", node)}
-        elif survey.is_own(node) and _writers(node, survey) and node.id not in _written_by(program.statement(node)):
+        elif trace.is_local(node) and _writers(node, trace) and node.id not in _written_by(program.statement(node)):
             # A variable that was built up in place is mended for all its later uses at once.
             statement = program.statement(node)
             yield node, {statement: statements(f"{node.id} = _fill_(lambda: {node.id})\n_0", statement)}
 
 
-def _suspects(node: ast.AST, survey: Survey) -> list[ast.AST]:
+def _suspects(node: ast.AST, trace: Trace) -> list[ast.AST]:
     found: list[ast.AST] = [] if _is_routine(node) else [node]
     waiting: list[Any] = [node]
     for one in waiting:
         for name in ast.walk(one):
-            if isinstance(name, ast.Name) and name not in survey.confirmed and not survey.is_cleared(name):
-                waiting += [writer for writer in _writers(name, survey) if writer not in waiting]
+            if isinstance(name, ast.Name) and name not in trace.confirmed and not trace.is_cleared(name):
+                waiting += [writer for writer in _writers(name, trace) if writer not in waiting]
     for writer in waiting[1:]:
         is_plain = isinstance(writer, ast.Assign) and not isinstance(writer.targets[0], ast.Subscript)
         part = writer.value if is_plain or isinstance(writer, ast.Return) else writer
         found += [] if _is_routine(part) else [part]
     # Of a long chain, the first line to go astray says more than the last but one.
-    rest = sorted(found[1:], key=lambda one: (survey.sort(one) == "int", survey.program.line(one)))
+    rest = sorted(found[1:], key=lambda one: (trace.category(one) == "int", trace.program.line_order(one)))
     return [*found[:1], *rest] or waiting[1:2] or [node]
 
 
-def _writers(name: ast.Name, survey: Survey) -> list[ast.stmt]:
+def _writers(name: ast.Name, trace: Trace) -> list[ast.stmt]:
     """The lines that gave this variable its value, last first."""
-    program, here = survey.program, survey.program.statement(name)
+    program, here = trace.program, trace.program.statement(name)
     if not is_read(name):
         return []
-    if not survey.is_own(name):  # a helper gives what it returns
-        returns = (node for node in program.suspects if isinstance(node, ast.Return) and node.value in survey.sorts)
-        return [node for node in returns if program.homes[node].name == name.id]
+    if not trace.is_local(name):  # a helper gives what it returns
+        returns = (node for node in program.suspects if isinstance(node, ast.Return) and node.value in trace.categories)
+        return [node for node in returns if program.definition_of[node].name == name.id]
     lines = (node for node in reversed(program.suspects) if isinstance(node, ast.stmt) and node is not here)
-    earlier = (node for node in lines if program.homes[node] is program.homes[name] and node.lineno <= here.lineno)
+    earlier = (
+        node
+        for node in lines
+        if program.definition_of[node] is program.definition_of[name] and node.lineno <= here.lineno
+    )
     return [node for node in earlier if name.id in _written_by(node)]
 
 

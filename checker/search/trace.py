@@ -16,7 +16,7 @@ from torch import Tensor
 
 from checker.codec import encode
 from checker.readings import bare, is_broken, leaves, same
-from checker.search.bench import FILE, Bench
+from checker.search.runner import FILE, Runner
 from checker.search.trees import called, expression, is_read, rebuilt
 
 _MOST_VISITS = 12
@@ -45,11 +45,11 @@ _SORTS: dict[str, Any] = {
 }
 
 
-class Survey:
-    def __init__(self, bench: Bench, case: int, right_values: list[Any], watch_arguments: bool) -> None:
+class Trace:
+    def __init__(self, runner: Runner, case: int, right_values: list[Any], watch_arguments: bool) -> None:
         """`right_values` are the encoded steps and results of the solution, on this case."""
-        self.program, self.case = bench.program, case
-        self.sorts: dict[ast.AST, str] = {}  # of each expression that was reached
+        self.program, self.case = runner.program, case
+        self.categories: dict[ast.AST, str] = {}  # of each expression that was reached
         self.axes: dict[ast.AST, int] = {}
         self.finished: dict[ast.AST, None] = {}  # in order
         self.visits: Counter[ast.AST] = Counter()
@@ -57,8 +57,8 @@ class Survey:
         self._numbers = {node: number for number, node in enumerate(self._nodes)}
         self._values: dict[ast.AST, list[Any]] = {}
         self._known: dict[str, str] = {}
-        self.broken_at: ast.AST | None = None  # the first operation that gave an infinity or a NaN
-        self.writers: list[ast.AST] = []  # the statements that changed an argument
+        self.not_finite_at: ast.AST | None = None  # the first operation that gave an infinity or a NaN
+        self.argument_writers: list[ast.AST] = []  # the statements that changed an argument
         self._as_they_were: Any = None
         self._last: ast.AST | None = None  # to begin or end
         self._open: list[ast.AST] = []
@@ -67,7 +67,7 @@ class Survey:
         self._own = {one: _bound_in(one.tree) for one in self.program.definitions}
 
         trees = {one.tree: self._watched(one.tree) for one in self.program.definitions}
-        function = bench.build_from(trees, _enter_=self._enter, _leave_=self._leave)
+        function = runner.build_from(trees, _enter_=self._enter, _leave_=self._leave)
 
         def watch(*arguments: Any) -> Any:
             self._arguments, self._as_they_were = arguments, encode(arguments) if watch_arguments else None
@@ -75,7 +75,7 @@ class Survey:
             self._look_at_arguments()
             return result
 
-        self.error = bench.run(watch, case)[1]
+        self.error = runner.run(watch, case)[1]
         self.raised_at = self._raiser(self.error) if self.error else None
         self.finished |= dict.fromkeys(reversed(self._open))
         right = [flat for value in right_values if _telling(flat := leaves(bare(value)))]
@@ -87,20 +87,23 @@ class Survey:
         """The function's own variables of these sorts, or of any, that had a value when the node was reached."""
         if node not in self._in_scope:
             near = next((one for one in ast.walk(node) if one in self._variables), None)
-            known, own = self._known if near is None else self._variables[near], self._own[self.program.homes[node]]
+            known, own = (
+                self._known if near is None else self._variables[near],
+                self._own[self.program.definition_of[node]],
+            )
             self._in_scope[node] = {name: sort for name, sort in known.items() if name in own}
         return [name for name, sort in self._in_scope[node].items() if (sort in sorts if sorts else sort != "code")]
 
-    def is_own(self, node: ast.Name) -> bool:
-        return node.id in self._own[self.program.homes[node]]
+    def is_local(self, node: ast.Name) -> bool:
+        return node.id in self._own[self.program.definition_of[node]]
 
     def notebook_arrays(self) -> list[ast.AST]:
         """Where the call read a tensor or an array of the notebook's, which no case can have set."""
-        names = (node for node in self.sorts if isinstance(node, ast.Name) and not self.is_own(node))
+        names = (node for node in self.categories if isinstance(node, ast.Name) and not self.is_local(node))
         return [node for node in names if isinstance(self.program.borrowed.get(node.id), Tensor | np.ndarray)]
 
-    def sort(self, node: ast.AST) -> str:
-        return self.sorts.get(node, UNKNOWN)
+    def category(self, node: ast.AST) -> str:
+        return self.categories.get(node, UNKNOWN)
 
     def is_cleared(self, node: ast.AST) -> bool:
         """Whether it is a part of an expression that gave a right value."""
@@ -141,13 +144,13 @@ class Survey:
     def _look_at_arguments(self) -> None:
         if self._as_they_were and self._last and (now := encode(self._arguments)) != self._as_they_were:
             self._as_they_were = now
-            self.writers.append(self.program.statement(self._last))
+            self.argument_writers.append(self.program.statement(self._last))
 
     def _enter(self, number: int) -> int:
         self._look_at_arguments()
         node = self._last = self._nodes[number]
         self._open.append(node)
-        self.sorts.setdefault(node, UNKNOWN)
+        self.categories.setdefault(node, UNKNOWN)
         self.visits[node] += 1
         if self.visits[node] <= 3:
             self._known |= {name: sort_of(value) for name, value in sys._getframe(1).f_locals.items()}
@@ -160,12 +163,12 @@ class Survey:
         while self._open and self._open.pop() is not node:
             pass
         if node not in self.finished:
-            self.finished[node], self.sorts[node] = None, sort_of(value)
+            self.finished[node], self.categories[node] = None, sort_of(value)
             self.axes[node] = value.ndim if isinstance(value, Tensor | np.ndarray) else 0
         if self.visits[node] <= _MOST_VISITS and isinstance(value, Tensor | np.ndarray | list | dict | float):
             self._values.setdefault(node, []).append(flat := leaves(bare(encode(value))))
-            if not self.broken_at and is_broken(flat) and isinstance(node, ast.BinOp | ast.Call):
-                self.broken_at = None if re.search(r"\binf\b", ast.unparse(node)) else node
+            if not self.not_finite_at and is_broken(flat) and isinstance(node, ast.BinOp | ast.Call):
+                self.not_finite_at = None if re.search(r"\binf\b", ast.unparse(node)) else node
         return value
 
 

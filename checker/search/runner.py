@@ -16,9 +16,9 @@ from checker.key import Key
 from checker.observe import observe_case
 from checker.outcome import Outcome, Raised
 from checker.readings import RAISED, read, same, tolerance_for
-from checker.search.guards import Meter, Overrun, Weaver
+from checker.search.guards import Instrumenter, Meter, Overrun
+from checker.search.namespace import TrialNamespace, is_library
 from checker.search.program import Program
-from checker.search.surroundings import Surroundings, is_library
 from checker.search.trees import Changes
 
 Function = Callable[..., Any]
@@ -27,12 +27,12 @@ FILE = "<trial>"
 _TO_COMPILE_A_NODE, _TO_CALL, _TO_STEP, _TO_OBSERVE = 2, 70, 4, 300
 
 
-class Bench:
+class Runner:
     def __init__(self, key: Key, program: Program, seconds: float) -> None:
         self.key, self.program = key, program
         self.meter = Meter(time.process_time() + seconds)
         self.wanted = [read(key.reading, *pair) for pair in zip(key.expected, key.cases, strict=True)]
-        self._task, self._surroundings, self._weave = key.task(), Surroundings(program), Weaver()
+        self._task, self._surroundings, self._weave = key.task(), TrialNamespace(program), Instrumenter()
         self._unchanged = {one.tree: self._compile(one.tree) for one in program.definitions}
         self._sizes = {one.tree: sum(1 for _ in ast.walk(one.tree)) for one in program.definitions}
         self._overhead = 0
@@ -42,16 +42,16 @@ class Bench:
     def work(self) -> float:
         """Done so far. The clock is only for calls that are far slower than their steps suggest."""
         late = time.process_time() > self.meter.deadline
-        return float("inf") if late else self._overhead + _TO_STEP * self.meter.steps
+        return float("inf") if late else self._overhead + _TO_STEP * self.meter.ticks
 
     def tighten(self) -> None:
         """Once the student's own version has run on every case, allow an edit a few times what that needed."""
-        self._steps_a_call = 1_000 + 10 * self.meter.steps // len(self.key.cases)
+        self._steps_a_call = 1_000 + 10 * self.meter.ticks // len(self.key.cases)
         self.meter.size_limit = max(2_000, 2 * self.meter.largest)
 
     def build(self, changes: Changes, **names: Any) -> Function | None:
         """The answer with these changes, in new surroundings. None if that is no valid program."""
-        touched = {self.program.homes[node].tree for node in changes}
+        touched = {self.program.definition_of[node].tree for node in changes}
         return self.build_from({tree: self.program.apply(changes, tree) for tree in touched}, **names)
 
     def build_from(self, trees: Changes, **names: Any) -> Function | None:
@@ -105,7 +105,7 @@ class Bench:
         return compile(module, FILE, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
 
     def _metered(self, calls: int = 1) -> Any:
-        self.meter.last_step = self.meter.steps + calls * self._steps_a_call
+        self.meter.tick_limit = self.meter.ticks + calls * self._steps_a_call
         return self._tracing() if self._surroundings.has_unguarded_code else nullcontext()
 
     @contextmanager
