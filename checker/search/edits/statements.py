@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from checker.search.expression_edits import index_edits, sequence_edits
+from checker.search.edits.expressions import index_edits, sequence_edits
+from checker.search.edits.values import GRIDS, conditions
 from checker.search.trace import Trace
 from checker.search.trees import (
     Changes,
@@ -19,7 +20,6 @@ from checker.search.trees import (
     statements,
     swap,
 )
-from checker.search.value_edits import GRIDS, conditions
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Delete)

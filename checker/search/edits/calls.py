@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from checker.search.expression_edits import operands, receiver
+from checker.search.edits.expressions import operands, receiver
+from checker.search.edits.values import GRIDS
 from checker.search.trace import UNKNOWN, Trace
 from checker.search.trees import Edit, called, changed, expression, is_read, rewrite, swap
-from checker.search.value_edits import GRIDS
 
 # Functions that get mistaken for each other.
 _SIBLINGS = [
