@@ -3,34 +3,44 @@
 import dis
 import functools
 import inspect
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeGuard
+
+_BUILT_IN_CLASS = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 @dataclass
 class Reach:
+    """What of the notebook may be used when an answer is called."""
+
     namespace: dict[str, Any]  # the notebook's variables
     functions: list[FunctionType] = field(default_factory=list)  # the student's own, nearest first
     names: list[str] = field(default_factory=list)  # the global names that those read, defined or not
 
 
 def reach(answer: object) -> Reach:
-    inner = innermost(answer)
-    found = Reach(getattr(inner, "__globals__", {}))
-    waiting, seen = [inner, answer], set()
-    for value in waiting:
+    """Follow an answer's global names, closures, defaults and classes, breadth first."""
+    function = innermost(answer)
+    notebook = getattr(function, "__globals__", {})
+    found = Reach(notebook)
+    waiting = deque([function, answer])
+    seen: dict[int, object] = {}  # by id, since not all can be hashed. Holding a value keeps its id from being reused.
+    while waiting:
+        value = waiting.popleft()
         if id(value) in seen:
             continue
-        seen.add(id(value))
-        waiting += _held_by(value, found.namespace)
-        if isinstance(value, FunctionType) and value.__globals__ is found.namespace:
+        seen[id(value)] = value
+        waiting.extend(_held_by(value, notebook))
+        if is_written_in(notebook, value):
+            new_names = [name for name in global_names(value.__code__) if name not in found.names]
             found.functions.append(value)
-            names = [name for name in global_names(value.__code__) if name not in found.names]
-            found.names += names
-            waiting += [found.namespace[name] for name in names if name in found.namespace]
+            found.names.extend(new_names)
+            waiting.extend(notebook[name] for name in new_names if name in notebook)
     return found
 
 
@@ -41,35 +51,53 @@ def innermost(answer: Any) -> Any:
     return inspect.unwrap(answer) if callable(answer) else answer
 
 
+def is_written_in(notebook: dict[str, Any], value: object) -> TypeGuard[FunctionType]:
+    """Whether a value is a function that the notebook defined, and did not import."""
+    return isinstance(value, FunctionType) and value.__globals__ is notebook
+
+
 def global_names(code: CodeType) -> list[str]:
-    """Attributes are left out: `F.log_softmax` is not the exercise log_softmax."""
-    steps = (step for one in nested_code(code) for step in dis.get_instructions(one))
-    return list(dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")))
+    """The global names that some code reads. Attributes are left out: `math.floor` is not an exercise called floor."""
+    names = []
+    for part in nested_code(code):
+        for instruction in dis.get_instructions(part):
+            if instruction.opname in _GLOBAL_READS:
+                names.append(instruction.argval)
+    return list(dict.fromkeys(names))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """Some code, and that of each function, class and comprehension in it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested_code(constant)
 
 
-def _held_by(value: object, namespace: dict[str, Any]) -> list[Any]:
+def _held_by(value: object, notebook: dict[str, Any]) -> list[Any]:
     """What may get called when this value is."""
     if isinstance(value, functools.partial):
         return [value.func, *value.args, *value.keywords.values()]
     if isinstance(value, MethodType | staticmethod | classmethod):
         return [value.__func__]
     if isinstance(value, FunctionType):
-        held = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-        for cell in value.__closure__ or ():
-            with suppress(ValueError):  # not filled yet
-                held.append(cell.cell_contents)
-        return [one for one in held if callable(one)]
-    kind = value if isinstance(value, type) else type(value)
-    if kind.__module__ == namespace.get("__name__", "builtins") and not kind.__flags__ & _BUILT_IN:
-        return [*vars(kind).values(), *kind.__bases__]
+        return [held for held in _defaults_and_closure(value) if callable(held)]
+    value_class = value if isinstance(value, type) else type(value)
+    if _is_students_class(value_class, notebook):
+        return [*vars(value_class).values(), *value_class.__bases__]
     return [innermost(value)] if callable(value) else []
 
 
-_BUILT_IN = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+def _defaults_and_closure(function: FunctionType) -> list[Any]:
+    values = list(function.__defaults__ or ())
+    values.extend((function.__kwdefaults__ or {}).values())
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not filled yet
+            values.append(cell.cell_contents)
+    return values
+
+
+def _is_students_class(value_class: type, notebook: dict[str, Any]) -> bool:
+    # In a namespace without a name, a class gets the same module as `int` has.
+    in_notebooks_module = value_class.__module__ == notebook.get("__name__", "builtins")
+    return in_notebooks_module and not value_class.__flags__ & _BUILT_IN_CLASS
