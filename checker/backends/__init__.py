@@ -5,11 +5,14 @@ one of its arrays. A course in plain Python never loads torch's.
 """
 
 import importlib
+import inspect
 import sys
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from types import ModuleType
 
 from checker.backends.base import Backend
+from checker.backends.categories import Category
 
 
 @dataclass(frozen=True)
@@ -53,4 +56,26 @@ def _backend_of_class(value_class: type) -> Backend | None:
     for backend in loaded_backends():
         if issubclass(value_class, backend.array_classes):
             return backend
+    return None
+
+
+def category_of(value: object) -> Category:
+    """The coarse type of any value."""
+    backend = array_backend(value)
+    if backend:
+        return backend.category(value)
+    value_class: type = type(value)
+    category = _category_of_class(value_class)
+    if category:
+        return category
+    is_code = isinstance(value, ModuleType | type) or inspect.isroutine(value)
+    return Category.CODE if is_code else Category.OTHER
+
+
+@lru_cache(maxsize=256)
+def _category_of_class(value_class: type) -> Category | None:
+    for backend in loaded_backends():
+        for category, classes in backend.categories.items():
+            if issubclass(value_class, classes):
+                return category
     return None

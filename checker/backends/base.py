@@ -1,12 +1,27 @@
 """What the checker asks of a library. A back end overrides the parts that apply to its own."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from checker.backends.categories import Category
 from checker.outcome import Encoded
+
+
+def words(text: str) -> tuple[str, ...]:
+    """A list of names, written with spaces between them."""
+    return tuple(text.split())
+
+
+@dataclass(frozen=True)
+class Alias:
+    """The usual name of a module. An edit may use it, whether or not the notebook has imported the module."""
+
+    name: str
+    module: ModuleType
 
 
 class Snapshot:
@@ -30,6 +45,14 @@ class Backend:
     array_classes: tuple[type, ...] = ()
     number_classes: tuple[type, ...] = ()  # those that `numbers.Real` does not cover
 
+    # For the search, whose edits for a library are in the module beside its back end: `numpy_edits` for `numpy`.
+    packages: tuple[str, ...] = ()  # the library's own, whose loops can be trusted to end
+    aliases: tuple[Alias, ...] = ()
+    categories: Mapping[Category, tuple[type, ...]] = {}  # of its values that are not arrays
+    function_classes: tuple[type, ...] = ()  # those that `inspect.isroutine` does not cover
+    allocating_calls: tuple[str, ...] = ()  # functions that make as much as a number tells them to
+    outward_calls: tuple[str, ...] = ()  # functions that reach outside the process
+
     # Values.
 
     def size(self, array: Any) -> int:
@@ -42,6 +65,29 @@ class Backend:
 
     def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Any:
         """A new array."""
+        raise NotImplementedError
+
+    def category(self, array: Any) -> Category:
+        raise NotImplementedError
+
+    def axes(self, array: Any) -> int:
+        """How many axes an array has."""
+        raise NotImplementedError
+
+    def as_count(self, array: Any) -> int:
+        """The number that an array stands for as the argument of an allocating call, or 0."""
+        return 0
+
+    def detached(self, array: Any) -> Any:
+        """An array without the record of how it was computed, which cannot be copied."""
+        return array
+
+    def rows(self, array: Any) -> Any:
+        """An array whose items are what a loop would compute one at a time."""
+        raise NotImplementedError
+
+    def shaped_like(self, value: Any, model: Any) -> Any:
+        """A value's numbers in the form of the array `model`. It may raise if they do not fit."""
         raise NotImplementedError
 
     # State.

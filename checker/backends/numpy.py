@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from checker.backends.base import Backend, Snapshot
+from checker.backends.base import Alias, Backend, Snapshot, words
+from checker.backends.categories import Category
 from checker.outcome import Encoded
 
 _REAL_KINDS = "biuf"  # booleans, integers with and without a sign, and floats
@@ -16,6 +17,16 @@ _WIDEST_ENTRY = 8  # bytes
 class NumpyBackend(Backend):
     array_classes = (np.ndarray,)
     number_classes = (np.bool_,)
+
+    packages = ("numpy",)
+    aliases = (Alias("np", np),)
+    categories = {Category.BOOL: (np.bool_,), Category.INT: (np.integer,), Category.FLOAT: (np.floating,)}
+    function_classes = (np.ufunc,)
+    allocating_calls = words(
+        "zeros ones empty full eye identity arange linspace rand randn randint repeat tile bincount pad multinomial "
+        "ndindex"
+    )
+    outward_calls = words("save savez savez_compressed savetxt tofile dump memmap")
 
     def size(self, array: np.ndarray) -> int:
         return array.size
@@ -27,6 +38,20 @@ class NumpyBackend(Backend):
 
     def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> np.ndarray:
         return np.array(data, dtype=dtype).reshape(shape)
+
+    def category(self, array: np.ndarray) -> Category:
+        return Category.ARRAY
+
+    def axes(self, array: np.ndarray) -> int:
+        return array.ndim
+
+    def rows(self, array: np.ndarray) -> np.ndarray:
+        if array.ndim > 2:
+            raise TypeError("Only a vector or a matrix has rows.")
+        return array
+
+    def shaped_like(self, value: Any, model: np.ndarray) -> np.ndarray:
+        return np.asarray(value).reshape(model.shape)
 
     def seed(self) -> None:
         np.random.seed(0)

@@ -11,12 +11,22 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from checker.backends.base import Backend, Snapshot
+from checker.backends.base import Alias, Backend, Snapshot, words
+from checker.backends.categories import Category
 from checker.outcome import Encoded
 
 
 class TorchBackend(Backend):
     array_classes = (Tensor,)
+
+    packages = ("torch",)
+    aliases = (Alias("torch", torch), Alias("F", F))
+    allocating_calls = words(
+        "zeros ones empty full eye arange linspace rand randn randint randperm new_zeros new_ones new_empty new_full "
+        "repeat repeat_interleave tile expand one_hot bincount pad pow multinomial "
+        "Embedding Linear Tensor DoubleTensor FloatTensor LongTensor"
+    )
+    outward_calls = ("save",)
 
     def size(self, array: Tensor) -> int:
         return array.numel()
@@ -31,6 +41,31 @@ class TorchBackend(Backend):
     def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Tensor:
         # Through NumPy, which is quicker, and pays no heed to a default device that a notebook has set.
         return torch.from_numpy(np.array(data, dtype=dtype).reshape(shape))
+
+    def category(self, array: Tensor) -> Category:
+        if array.is_floating_point():
+            return Category.TENSOR
+        return Category.IDS if array.ndim else Category.INT
+
+    def axes(self, array: Tensor) -> int:
+        return array.ndim
+
+    def as_count(self, array: Tensor) -> int:
+        if array.is_floating_point() or not array.numel():
+            return 0
+        return int(array.max().item())
+
+    def detached(self, array: Tensor) -> Tensor:
+        return array.detach()
+
+    def rows(self, array: Tensor) -> Tensor:
+        return array if array.ndim <= 2 else array.flatten(0, 1)  # two loops, one inside the other
+
+    def shaped_like(self, value: Any, model: Tensor) -> Any:
+        if not isinstance(value, Tensor | np.ndarray):
+            return value
+        tensor = torch.as_tensor(value).reshape(model.shape)
+        return tensor.bool() if model.dtype == torch.bool else tensor
 
     def seed(self) -> None:
         torch.default_generator.manual_seed(0)
