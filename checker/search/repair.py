@@ -4,8 +4,8 @@ import ast
 import math
 from collections.abc import Sequence
 
+from checker.search.edits.edit import Edit
 from checker.search.runner import Function, Runner
-from checker.search.trees import Edit
 
 # The first mend is often a roundabout one, so the search goes on for a little.
 _FURTHER_COST, _FURTHER_WORK = 1, 150_000

@@ -1,71 +1,88 @@
-"""Syntax trees as values: a change makes a new tree, which shares all that did not change."""
+"""Syntax trees as values: a change makes a new tree, which shares all that did not change.
+
+A template is Python source in which `_0`, `_1` and so on stand for nodes: `expression("-_0", node)` negates a node.
+"""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
 Changes = dict[ast.AST, Any]  # an expression for an expression, and a list of statements for a statement
 
 
-class Edit(NamedTuple):
-    cost: float  # 1 for the likeliest slips, up to about 6
-    kind: str
-    at: ast.AST
-    changes: Callable[[], Changes]  # most edits are never tried, so they are built late
-    also_at: ast.AST | None = None
-
-
-def swap(cost: float, kind: str, node: ast.AST, new: Any, at: ast.AST | None = None) -> Edit:
-    return Edit(cost, kind, at or node, lambda: {node: new})
-
-
-def rewrite(cost: float, kind: str, node: ast.AST, template: str, *parts: ast.AST) -> Edit:
-    """In the template, `_0` is the node itself, and `_1` and so on are the parts."""
-    build = statements if isinstance(node, ast.stmt) else expression
-    return Edit(cost, kind, node, lambda: {node: build(template, node, *parts)})
-
-
 def changed(node: Node, **fields: Any) -> Node:
-    new = type(node).__new__(type(node))
-    new.__dict__.update(node.__dict__, **fields)
-    return new
+    """A shallow copy of a node, with other values in these fields."""
+    copy = type(node).__new__(type(node))
+    copy.__dict__.update(node.__dict__, **fields)
+    return copy
 
 
 def rebuilt(node: Any, convert: Callable[[Any], Any]) -> Any:
-    """A copy with each child converted. A statement may turn into any number of them."""
-    fields: dict[str, Any] = {}
+    """A copy of a node with each child converted. A statement may turn into a list of any number of them."""
+    copy = changed(node)
     for name in node._fields:
         value = getattr(node, name, None)
         if isinstance(value, list):
-            items = fields[name] = []
-            for item in value:
-                new = convert(item) if isinstance(item, ast.AST) else item
-                items += new if isinstance(new, list) else [new]
+            items = _converted(value, convert) if value else []
             if name == "body" and not items:
-                items += statements("pass")
-        elif isinstance(value, ast.AST) and value._fields:
-            fields[name] = convert(value)
-    return changed(node, **fields)
+                items = statements("pass")
+            setattr(copy, name, items)
+        elif isinstance(value, ast.AST) and value._fields:  # an operator or a context has none
+            setattr(copy, name, convert(value))
+    return copy
 
 
-def with_child(node: Node, child: ast.AST, new: ast.AST) -> Node:
-    return rebuilt(node, lambda one: new if one is child else one)
+def _converted(items: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
+    results = []
+    for item in items:
+        result = convert(item) if isinstance(item, ast.AST) else item
+        if isinstance(result, list):
+            results.extend(result)
+        else:
+            results.append(result)
+    return results
+
+
+def with_child(node: Node, old: ast.AST, new: ast.AST) -> Node:
+    """A copy of a node with one child replaced."""
+    return rebuilt(node, lambda child: new if child is old else child)
+
+
+def without(items: Sequence[Node], dropped: ast.AST) -> list[Node]:
+    return [item for item in items if item is not dropped]
+
+
+def exchanged(items: Sequence[Node], first: int, second: int) -> list[Node]:
+    """A list in which the items at two positions have changed places."""
+    copy = list(items)
+    copy[first] = items[second]
+    copy[second] = items[first]
+    return copy
 
 
 def expression(template: str, *parts: ast.AST) -> Any:
+    """The expression that a template stands for."""
     return _filled(_parsed(template)[0].value, parts)
 
 
 def statements(template: str, *parts: ast.AST) -> list[Any]:
-    return [_filled(one, parts) for one in _parsed(template)]
+    """The statements that a template stands for. A part that is a line of its own may be a statement."""
+    return [_filled(statement, parts) for statement in _parsed(template)]
 
 
 def blocks(node: ast.AST) -> Iterator[list[Any]]:
+    """The lists of statements directly inside a node."""
     for name in ("body", "orelse", "finalbody"):
-        if isinstance(block := getattr(node, name, None), list) and block:
+        block = getattr(node, name, None)
+        if isinstance(block, list) and block:
             yield block
+
+
+def nodes_in(tree: ast.AST, node_class: type[Node]) -> list[Node]:
+    """A tree's nodes of one class, breadth first."""
+    return [node for node in ast.walk(tree) if isinstance(node, node_class)]
 
 
 def root_name(node: ast.AST) -> str | None:
@@ -76,13 +93,20 @@ def root_name(node: ast.AST) -> str | None:
 
 
 def called(node: ast.AST) -> str:
-    """The last word of what a call calls."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return getattr(function, "attr", None) or getattr(function, "id", "")
+    """The last word of what a call calls: the `b` of `a.b()`. It is empty for any other node."""
+    if not isinstance(node, ast.Call):
+        return ""
+    if isinstance(node.func, ast.Attribute):
+        return node.func.attr
+    return node.func.id if isinstance(node.func, ast.Name) else ""
 
 
 def is_read(node: ast.AST) -> bool:
-    return isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    """Whether a node is an expression that is evaluated, and not one that is assigned to or deleted."""
+    if not isinstance(node, ast.expr):
+        return False
+    context = getattr(node, "ctx", None)
+    return context is None or isinstance(context, ast.Load)
 
 
 @cache
@@ -91,12 +115,16 @@ def _parsed(template: str) -> list[Any]:
 
 
 def _filled(node: Any, parts: tuple[Any, ...]) -> Any:
+    """A copy of a template's node, with the parts in the places of `_0`, `_1` and so on."""
     if isinstance(node, ast.Expr):
-        part = _filled(node.value, parts)
-        return part if isinstance(part, ast.stmt) else changed(node, value=part)
+        content = _filled(node.value, parts)
+        return content if isinstance(content, ast.stmt) else changed(node, value=content)
     if not isinstance(node, ast.Name):
         return rebuilt(node, lambda child: _filled(child, parts))
-    if node.id[0] != "_" or not node.id[1:].isdigit():
+    is_placeholder = node.id[0] == "_" and node.id[1:].isdigit()
+    if not is_placeholder:
         return node
     part = parts[int(node.id[1:])]
-    return part if isinstance(getattr(part, "ctx", node.ctx), type(node.ctx)) else changed(part, ctx=node.ctx)
+    # The template may assign to what the student read, or read what they assigned to.
+    context = getattr(part, "ctx", node.ctx)
+    return part if isinstance(context, type(node.ctx)) else changed(part, ctx=node.ctx)

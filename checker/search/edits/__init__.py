@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from checker.search.edits.calls import call_edits
+from checker.search.edits.edit import Edit
 from checker.search.edits.expressions import expression_edits
 from checker.search.edits.statements import statement_edits, target_edits
 from checker.search.edits.values import value_edits
 from checker.search.trace import Trace
-from checker.search.trees import Changes, Edit, changed, is_read
+from checker.search.trees import Changes, changed, is_read
 
 _IF_CLEARED = 1.5  # a part of an expression that gave a right value is seldom at fault
 _IF_STORED = 0.5  # and a variable that holds a right value is more likely misused than miscomputed

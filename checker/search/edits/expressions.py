@@ -5,9 +5,10 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from checker.search.edits.edit import Edit, rewrite, swap
 from checker.search.edits.values import GRIDS, conditions
 from checker.search.trace import Trace
-from checker.search.trees import Changes, Edit, called, changed, expression, rewrite, swap, with_child
+from checker.search.trees import Changes, called, changed, expression, with_child
 
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.MatMult, ast.Pow, ast.FloorDiv)
 _COMPARISONS = [

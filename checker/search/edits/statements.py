@@ -4,22 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
+from checker.search.edits.edit import Edit, rewrite, swap
 from checker.search.edits.expressions import index_edits, sequence_edits
 from checker.search.edits.values import GRIDS, conditions
 from checker.search.trace import Trace
-from checker.search.trees import (
-    Changes,
-    Edit,
-    blocks,
-    called,
-    changed,
-    expression,
-    is_read,
-    rewrite,
-    root_name,
-    statements,
-    swap,
-)
+from checker.search.trees import Changes, blocks, called, changed, expression, is_read, root_name, statements
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Delete)
