@@ -1,156 +1,233 @@
-"""Checks that are woven into the student's code, so that no edit of it can loop or allocate without end.
+"""Guards that are put into the student's code, so that no edit of it can loop or allocate without end.
 
-They count steps and sizes, and not seconds, so a search gives the same result on a busy machine.
+They count ticks and sizes, and not seconds, so a search gives the same result on a busy machine. A tick is one turn of
+a loop, one call or one operation.
 """
 
 import ast
 import itertools
 import math
+import numbers
 import queue
 import time
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
-from torch import Tensor
-
+from checker.backends import array_backend, loaded_backends
 from checker.search.trees import called, changed, expression, rebuilt, statements
 
-_LARGEST_COUNT = 2_000
-_SEQUENCES = (list, tuple, str, bytes, range, dict, set)
+_LARGEST_COUNT = 2_000  # as an exponent, a number of repeats, or an argument of a call that allocates
+_FIRST_SIZE_LIMIT = 1_000_000
+_CONTAINERS = (list, tuple, str, bytes, range, dict, set)
 _ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
-# Calls that make as much as a number tells them to.
-_ALLOCATING = set(
-    """zeros ones empty full eye identity arange linspace rand randn randint randperm new_zeros new_ones new_empty
-    new_full repeat repeat_interleave tile expand one_hot bincount pad pow factorial multinomial choices Embedding
-    Linear Tensor DoubleTensor FloatTensor LongTensor ndindex""".split()  # noqa: SIM905
-)
-# Calls by which torch, NumPy or a library reach outside the process.
-_OUTWARD = {"save", "savez", "savez_compressed", "savetxt", "savefig", "tofile", "dump", "memmap", "to_csv"}
+
+INERT_NAME = "_inert_"  # what instrumented code calls in place of a function that reaches outside
 
 
 class Overrun(BaseException):
-    """No `except Exception` of the student's can catch it."""
-
-
-def _overrun(*_arguments: object) -> None:
-    raise Overrun
+    """A trial went past a limit. No `except Exception` of the student's can catch it."""
 
 
 class Meter:
+    """The guards that instrumented code calls, and what they have counted."""
+
     def __init__(self, deadline: float) -> None:
-        self.deadline = deadline
+        self.deadline = deadline  # by `time.process_time`
         self.ticks = 0  # in all
         self.tick_limit = 0  # where the present call must end
-        self.largest = 0  # the largest value met so far
-        self.size_limit = 1_000_000
+        self.largest = 0  # the size of the largest value met so far
+        self.size_limit = _FIRST_SIZE_LIMIT
 
-    def names(self) -> dict[str, Any]:
-        return {"_tick_": self.tick, "_small_": self.small, "_count_": self.count, "_times_": self.times}
+    def guards(self) -> dict[str, Any]:
+        """The guards, by the names that instrumented code has for them."""
+        return {"_tick_": self.tick, "_size_": self.check_size, "_count_": self.check_count, "_times_": self.multiply}
 
     def tick(self) -> bool:
+        """Count one tick. It returns True, so that it can stand in a condition."""
         self.ticks += 1
         if self.ticks > self.tick_limit or time.process_time() > self.deadline:
             raise Overrun
         return True
 
-    def small(self, value: Any) -> Any:
+    def check_size(self, value: Any) -> Any:
+        """Pass a value on, unless it is too large. An endless iterator gets an end."""
         self.ticks += 1
-        if isinstance(value, Tensor):
-            size = value.numel()
-        elif isinstance(value, _SEQUENCES):
-            size = len(value)
-        elif isinstance(value, int):
-            size = value.bit_length()
-        elif isinstance(value, np.ndarray):
-            size = value.size
-        elif isinstance(value, queue.Queue):  # nobody else will ever fill it or empty it
-            for condition in (value.not_empty, value.not_full, value.all_tasks_done):
-                vars(condition)["wait"] = _overrun
-            size = value.qsize()
-        else:
+        value_class: type = type(value)
+        measure = _measure_for(value_class)
+        if measure is None:
             return itertools.islice(value, self.size_limit + 1) if isinstance(value, _ENDLESS) else value
+        size = measure(value)
         if size > self.largest:
             if size > self.size_limit:
                 raise Overrun
             self.largest = size
         return value
 
-    def count(self, value: Any) -> Any:
-        number: Any
-        if isinstance(value, Tensor) and value.numel() and not value.is_floating_point():
-            number = value.max().item()
-        elif isinstance(value, tuple | list) and all(isinstance(one, int) for one in value):
-            number = math.prod(value)
-        else:
-            number = value if isinstance(value, int | np.integer) else 0
-        if number > _LARGEST_COUNT:
+    def check_count(self, value: Any) -> Any:
+        """Pass on a number or a shape that says how much to make, unless it asks for too much."""
+        if _as_count(value) > _LARGEST_COUNT:
             raise Overrun
         return value
 
-    def times(self, a: Any, b: Any) -> Any:
-        if isinstance(a, _SEQUENCES) or isinstance(b, _SEQUENCES):
-            self.count(b if isinstance(a, _SEQUENCES) else a)
-        return self.small(a * b)
+    def multiply(self, left: Any, right: Any) -> Any:
+        """`left * right`, which may repeat a list."""
+        if isinstance(left, _CONTAINERS):
+            self.check_count(right)
+        elif isinstance(right, _CONTAINERS):
+            self.check_count(left)
+        return self.check_size(left * right)
+
+
+@lru_cache(maxsize=256)
+def _measure_for(value_class: type) -> Callable[[Any], int] | None:
+    """The function that gives the size of a value of this class, if it can grow."""
+    if issubclass(value_class, _CONTAINERS):
+        return len
+    if issubclass(value_class, int):
+        return int.bit_length
+    if issubclass(value_class, queue.Queue):
+        return _unblock_and_measure
+    for backend in loaded_backends():
+        if issubclass(value_class, backend.array_classes):
+            return backend.size
+    return None
+
+
+def _unblock_and_measure(students_queue: queue.Queue) -> int:
+    """A queue's size. Waiting on it becomes an overrun, since nobody else will ever fill it or empty it."""
+    for condition in (students_queue.not_empty, students_queue.not_full, students_queue.all_tasks_done):
+        vars(condition)["wait"] = _overrun
+    return students_queue.qsize()
+
+
+def _overrun(*_arguments: object) -> None:
+    raise Overrun
+
+
+def _as_count(value: Any) -> int:
+    """How many items a value would ask an allocating call for."""
+    if isinstance(value, int):
+        return value
+    backend = array_backend(value)
+    if backend:
+        return backend.as_count(value)
+    if isinstance(value, tuple | list):
+        is_shape = all(isinstance(length, int) for length in value)
+        return math.prod(value) if is_shape else 0
+    return int(value) if isinstance(value, numbers.Integral) else 0
+
+
+_TICK = expression("_tick_()")
+_TICK_STATEMENT = statements("_tick_()")[0]
+_CHECK_SIZE = expression("_size_()")
+_CHECK_COUNT = expression("_count_()")
+_MULTIPLY = expression("_times_()")
+_DO_NOTHING = expression(f"{INERT_NAME}()")
 
 
 class Instrumenter:
-    """It remembers each node, since one edit leaves most of a tree as it was."""
+    """Puts guards into trees. It remembers each node, since one edit leaves most of a tree as it was."""
 
     def __init__(self) -> None:
-        self._woven: dict[ast.AST, Any] = {}
+        self._instrumented: dict[ast.AST, Any] = {}
+        self._allocating_calls: set[str] = set()
+        self._outward_calls: set[str] = set()
+        for backend in loaded_backends():
+            self._allocating_calls.update(backend.allocating_calls)
+            self._outward_calls.update(backend.outward_calls)
+        # Each of these is given a fresh copy of a node, which it may change.
+        self._guard_by_class: dict[type, Callable[[Any], Any]] = {
+            ast.Call: self._guard_call,
+            ast.BinOp: _guard_operation,
+            ast.AugAssign: _guard_update,
+            ast.JoinedStr: _guard_text,
+            ast.List: _guard_unpacking,
+            ast.Tuple: _guard_unpacking,
+            ast.For: _guard_body,
+            ast.While: _guard_body,
+            ast.FunctionDef: _guard_body,
+            ast.comprehension: _guard_comprehension,
+            ast.Lambda: _guard_lambda,
+            ast.ExceptHandler: _guard_handler,
+        }
 
-    def __call__(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Name | ast.Constant):
+    def instrument(self, node: ast.AST) -> Any:
+        """A copy of a tree, with guards."""
+        if isinstance(node, (ast.Name, ast.Constant)):
             return node
-        if node not in self._woven:
-            self._woven[node] = _guarded(rebuilt(node, self))
-        return self._woven[node]
+        if node not in self._instrumented:
+            copy = rebuilt(node, self.instrument)
+            guard = self._guard_by_class.get(type(node))
+            self._instrumented[node] = guard(copy) if guard else copy
+        return self._instrumented[node]
+
+    def _guard_call(self, call: ast.Call) -> ast.expr:
+        name = called(call)
+        if name in self._outward_calls:
+            return _DO_NOTHING
+        if name in self._allocating_calls:
+            call.args = [_through(_CHECK_COUNT, argument) for argument in call.args]
+            call.keywords = [changed(keyword, value=_through(_CHECK_COUNT, keyword.value)) for keyword in call.keywords]
+        elif name == "extend":  # it grows a list, and returns nothing to measure
+            call.args = [_through(_CHECK_SIZE, argument) for argument in call.args]
+        return _through(_CHECK_SIZE, call)
 
 
-_CALLS = {name: expression(f"_{name}_()") for name in ("tick", "small", "count", "times", "inert")}
-_TICK = statements("_tick_()")[0]
+def _through(guard: ast.Call, value: ast.expr, *more: ast.expr) -> Any:
+    """A call of a guard on a value."""
+    if isinstance(value, ast.Starred):
+        return changed(value, value=_through(guard, value.value))
+    return ast.copy_location(changed(guard, args=[value, *more]), value)
 
 
-def _through(guard: str, *values: Any) -> Any:
-    if isinstance(values[0], ast.Starred):
-        return changed(values[0], value=_through(guard, values[0].value))
-    return ast.copy_location(changed(_CALLS[guard], args=list(values)), values[0])
+def _guard_operation(operation: ast.BinOp) -> ast.expr:
+    if isinstance(operation.op, ast.Mult):
+        return ast.copy_location(_through(_MULTIPLY, operation.left, operation.right), operation)
+    if isinstance(operation.op, ast.Pow | ast.LShift):
+        operation.right = _through(_CHECK_COUNT, operation.right)
+    return _through(_CHECK_SIZE, operation)
 
 
-def _guarded(node: Any) -> Any:
-    if isinstance(node, ast.Call):
-        if called(node) in _OUTWARD:
-            return _CALLS["inert"]
-        if called(node) in _ALLOCATING:
-            node.args = [_through("count", one) for one in node.args]
-            node.keywords = [changed(one, value=_through("count", one.value)) for one in node.keywords]
-        elif called(node) == "extend":
-            node.args = [_through("small", one) for one in node.args]
-        return _through("small", node)
-    if isinstance(node, ast.BinOp):
-        if isinstance(node.op, ast.Mult):
-            return ast.copy_location(_through("times", node.left, node.right), node)
-        if isinstance(node.op, ast.Pow | ast.LShift):
-            node.right = _through("count", node.right)
-        return _through("small", node)
-    if isinstance(node, ast.AugAssign):
-        if isinstance(node.op, ast.Mult | ast.Pow | ast.LShift):
-            node.value = _through("count", node.value)
-        return [node, changed(_TICK, value=_through("small", changed(node.target, ctx=ast.Load())))]
-    if isinstance(node, ast.JoinedStr | ast.List | ast.Tuple) and _can_double(node):
-        return _through("small", node)
-    if isinstance(node, ast.For | ast.While | ast.FunctionDef):
-        node.body = [_TICK, *node.body]
-    elif isinstance(node, ast.comprehension):
-        node.ifs = [_CALLS["tick"], *node.ifs]
-    elif isinstance(node, ast.Lambda):
-        node.body = expression("_tick_() and _0", node.body)
-    elif isinstance(node, ast.ExceptHandler) and getattr(node.type, "id", "BaseException") == "BaseException":
-        node.type = node.type if isinstance(node.type, ast.Tuple) else expression("Exception")  # so that Stop works
+def _guard_update(update: ast.AugAssign) -> list[ast.stmt]:
+    """`x += y`, and then a statement that measures `x`."""
+    if isinstance(update.op, ast.Mult | ast.Pow | ast.LShift):
+        update.value = _through(_CHECK_COUNT, update.value)
+    result = changed(update.target, ctx=ast.Load())
+    return [update, changed(_TICK_STATEMENT, value=_through(_CHECK_SIZE, result))]
+
+
+def _guard_text(text: ast.JoinedStr) -> ast.expr:
+    fields = [part for part in text.values if isinstance(part, ast.FormattedValue)]
+    can_double = len(fields) > 1
+    return _through(_CHECK_SIZE, text) if can_double else text
+
+
+def _guard_unpacking(sequence: ast.List | ast.Tuple) -> ast.expr:
+    can_double = isinstance(sequence.ctx, ast.Load) and any(isinstance(item, ast.Starred) for item in sequence.elts)
+    return _through(_CHECK_SIZE, sequence) if can_double else sequence
+
+
+def _guard_body(node: ast.For | ast.While | ast.FunctionDef) -> ast.stmt:
+    node.body = [_TICK_STATEMENT, *node.body]
     return node
 
 
-def _can_double(node: Any) -> bool:
-    if isinstance(node, ast.JoinedStr):
-        return sum(isinstance(one, ast.FormattedValue) for one in node.values) > 1
-    return isinstance(node.ctx, ast.Load) and any(isinstance(one, ast.Starred) for one in node.elts)
+def _guard_comprehension(loop: ast.comprehension) -> ast.comprehension:
+    loop.ifs = [_TICK, *loop.ifs]
+    return loop
+
+
+def _guard_lambda(function: ast.Lambda) -> ast.Lambda:
+    function.body = expression("_tick_() and _0", function.body)
+    return function
+
+
+def _guard_handler(handler: ast.ExceptHandler) -> ast.ExceptHandler:
+    """Narrow a handler that may catch everything, so that an overrun and the notebook's Stop button get through."""
+    names_its_classes = isinstance(handler.type, ast.Tuple)
+    if isinstance(handler.type, ast.Name):
+        names_its_classes = handler.type.id != "BaseException"
+    if not names_its_classes:
+        handler.type = expression("Exception")
+    return handler

@@ -56,7 +56,7 @@ class Runner:
 
     def build_from(self, trees: Changes, **names: Any) -> Function | None:
         namespace = self._surroundings.fresh()
-        namespace.update(self.meter.names(), **names)
+        namespace.update(self.meter.guards(), **names)
         self._overhead += sum(_TO_COMPILE_A_NODE * self._sizes[tree] + 100 for tree in trees)
         try:
             with self._metered():
@@ -101,7 +101,7 @@ class Runner:
         return faultless(self.key, case, self.observe(function, case))
 
     def _compile(self, tree: ast.AST) -> CodeType:
-        module = ast.Module([self._weave(tree)], [])
+        module = ast.Module([self._weave.instrument(tree)], [])
         return compile(module, FILE, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
 
     def _metered(self, calls: int = 1) -> Any:
