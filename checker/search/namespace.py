@@ -2,35 +2,35 @@
 
 import builtins
 import copy
-import heapq
 import inspect
-import math
 import sys
 from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-import torch
-import torch.nn.functional as F
-
-from checker.reach import global_names
+from checker.backends import array_backend, loaded_backends
+from checker.backends.base import words
+from checker.reach import global_names, is_written_in
+from checker.registry import Kit, all_registered
+from checker.search.guards import INERT_NAME
 from checker.search.program import Program
 
-_HARMLESS = set(
-    """builtins math cmath collections _collections heapq _heapq itertools functools _functools operator _operator
-    random copy typing dataclasses bisect _bisect statistics queue string re numbers fractions decimal enum abc
-    contextlib warnings types array __future__""".split()  # noqa: SIM905
+_CHECKER_PACKAGE = __name__.partition(".")[0]
+_CHECKING_FUNCTIONS = words("check hint ready validate")
+# The rest of the standard library is taken to reach outside.
+_HARMLESS_MODULES = words(
+    "builtins math cmath collections _collections heapq _heapq itertools functools _functools operator _operator "
+    "random copy typing dataclasses bisect _bisect statistics queue string re numbers fractions decimal enum abc "
+    "contextlib warnings types array __future__"
 )
-_OUTWARD = {"matplotlib", "seaborn", "IPython", "ipywidgets", "requests"}
-_OURS_OUTWARD = ("coursekit.plots", "coursekit.demos", "checker.notebook.checking")
-_OUTWARD_BUILTINS = ("print", "open", "input", "display", "breakpoint", "exit", "quit", "exec", "help", "get_ipython")
-_FOR_EDITS = {"torch": torch, "F": F, "np": np, "math": math, "heapq": heapq}
-_MOST_COPIED = 5_000  # larger data is left out, since no answer should need the notebook's own matrices
+_OUTWARD_PACKAGES = words("matplotlib seaborn IPython ipywidgets requests")
+_OUTWARD_BUILTINS = words("print open input display breakpoint exit quit exec help get_ipython")
+_MOST_COPIED = 5_000  # items. Larger data is left out, since no answer should need the notebook's own matrices.
+_DEEPEST_MEASURED = 4
 
 
 class Inert:
-    """Stands for a file, a plot or the like. It can be used in any way, and nothing happens."""
+    """A stand-in for a file, a plot or the like. It can be used in any way, and nothing happens."""
 
     def __call__(self, *_arguments: object, **_options: object) -> "Inert":
         return self
@@ -38,7 +38,9 @@ class Inert:
     def __getattr__(self, name: str) -> "Inert":
         return self
 
-    __enter__ = __truediv__ = __sub__ = __call__
+    __enter__ = __call__
+    __truediv__ = __call__  # of a path
+    __sub__ = __call__  # of a time
 
     def __exit__(self, *_error: object) -> None:
         pass
@@ -51,76 +53,148 @@ class Inert:
 
 
 class TrialNamespace:
+    """Makes the global variables for each trial of a program."""
+
     def __init__(self, program: Program) -> None:
-        inert = Inert()
-        safe = {**vars(builtins), **dict.fromkeys(_OUTWARD_BUILTINS, inert), "__import__": _import}
-        name = program.notebook.get("__name__", "builtins")
-        self._shared: dict[str, Any] = {**_FOR_EDITS, "__builtins__": safe, "__name__": name, "_inert_": inert}
-        self._data: dict[str, Any] = {}
-        self._sourceless: dict[str, FunctionType] = {}
-        self.has_unguarded_code = False
-        waiting = list(program.borrowed.items())
-        for name, value in waiting:
-            module = _module(value)
-            self.has_unguarded_code |= not is_library(module)
-            if isinstance(value, FunctionType) and value.__globals__ is program.notebook:
-                self.has_unguarded_code, self._sourceless[name] = True, value
-                new = set(global_names(value.__code__)) & program.notebook.keys() - dict(waiting).keys()
-                waiting += [(one, program.notebook[one]) for one in sorted(new)]
-            elif _reaches_outside(module):
-                self._shared[name] = inert
-            elif isinstance(value, ModuleType | type | np.ufunc) or inspect.isroutine(value) and _is_unbound(value):
-                self._shared[name] = value
-            elif _size(value) <= _MOST_COPIED:
-                try:
-                    self._data[name] = copy.deepcopy(value.detach() if isinstance(value, torch.Tensor) else value)
-                except Exception:
-                    self._shared[name] = inert
+        self.has_unguarded_code = False  # whether a trial may run code that has no guards, and is no library's
+        self._notebook = program.notebook
+        self._library_packages = _library_packages()
+        self._inert = Inert()
+        self._shared = self._basics()  # the same objects in every trial
+        self._data: dict[str, Any] = {}  # copied for each trial
+        self._sourceless: dict[str, FunctionType] = {}  # the student's functions that cannot be instrumented
+        for name, value in _with_what_they_use(program.borrowed, program.notebook).items():
+            self._add(name, value)
 
     def fresh(self) -> dict[str, Any]:
-        namespace = {**self._shared, **copy.deepcopy(self._data)}
+        """Global variables that no earlier trial has touched."""
+        variables = dict(self._shared)
+        if self._data:
+            variables.update(copy.deepcopy(self._data))
         for name, function in self._sourceless.items():
             defaults = copy.deepcopy(function.__defaults__)
-            namespace[name] = FunctionType(function.__code__, namespace, name, defaults, function.__closure__)
-            namespace[name].__kwdefaults__ = function.__kwdefaults__
-        return namespace
+            rebound = FunctionType(function.__code__, variables, name, defaults, function.__closure__)
+            rebound.__kwdefaults__ = function.__kwdefaults__
+            variables[name] = rebound
+        return variables
+
+    def is_library(self, module: str) -> bool:
+        """Whether this module's own loops can be trusted to end."""
+        return _package_of(module) in self._library_packages
+
+    def _basics(self) -> dict[str, Any]:
+        """The names that edits and guards use, and safe builtins."""
+        variables: dict[str, Any] = {}
+        for backend in loaded_backends():
+            for alias in backend.aliases:
+                variables[alias.name] = alias.module
+        inert_builtins = dict.fromkeys(_OUTWARD_BUILTINS, self._inert)
+        variables["__builtins__"] = {**vars(builtins), **inert_builtins, "__import__": _import}
+        variables["__name__"] = self._notebook.get("__name__", "builtins")
+        variables[INERT_NAME] = self._inert
+        return variables
+
+    def _add(self, name: str, value: Any) -> None:
+        """Decide what a trial gets for one of the notebook's values."""
+        module = _module_of(value)
+        if not self.is_library(module):
+            self.has_unguarded_code = True
+
+        if is_written_in(self._notebook, value):
+            self.has_unguarded_code = True
+            self._sourceless[name] = value
+        elif _reaches_outside(module):
+            self._shared[name] = self._inert
+        elif _is_only_code(value):
+            self._shared[name] = value
+        elif _size(value, _DEEPEST_MEASURED) <= _MOST_COPIED:
+            backend = array_backend(value)
+            try:
+                self._data[name] = copy.deepcopy(backend.detached(value) if backend else value)
+            except Exception:
+                self._shared[name] = self._inert
 
 
-def is_library(module: str) -> bool:
-    """Whether this module's own loops can be trusted to end."""
-    package = module.partition(".")[0]
-    return package in ("torch", "numpy", "checker", "coursekit") or package in sys.stdlib_module_names
+def _with_what_they_use(borrowed: dict[str, Any], notebook: dict[str, Any]) -> dict[str, Any]:
+    """The borrowed values, and all of the notebook's that the student's functions among them read."""
+    found = dict(borrowed)
+    waiting = list(borrowed.values())
+    while waiting:
+        value = waiting.pop(0)
+        if not is_written_in(notebook, value):
+            continue
+        for name in sorted(global_names(value.__code__)):
+            if name in notebook and name not in found:
+                found[name] = notebook[name]
+                waiting.append(notebook[name])
+    return found
 
 
-def _module(value: Any) -> str:
+def _library_packages() -> set[str]:
+    packages = {_CHECKER_PACKAGE, *sys.stdlib_module_names}
+    packages.update(_package_of(kit.name) for kit in all_registered(Kit))
+    for backend in loaded_backends():
+        packages.update(backend.packages)
+    return packages
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _module_of(value: Any) -> str:
+    """The name of the module that a value, or else its class, comes from."""
     if isinstance(value, ModuleType):
         return value.__name__
-    owner = value if isinstance(value, type) or inspect.isroutine(value) else type(value)
+    knows_its_module = isinstance(value, type) or inspect.isroutine(value)
+    owner = value if knows_its_module else type(value)
     return str(getattr(owner, "__module__", None) or "builtins")
 
 
-def _is_unbound(function: Any) -> bool:
-    return isinstance(getattr(function, "__self__", None), ModuleType | type | None)
+def _is_only_code(value: Any) -> bool:
+    """Whether a value is a module, a class, or a function that is bound to no object which it could change."""
+    if isinstance(value, ModuleType | type):
+        return True
+    if any(isinstance(value, backend.function_classes) for backend in loaded_backends()):
+        return True
+    return inspect.isroutine(value) and isinstance(getattr(value, "__self__", None), ModuleType | type | None)
 
 
 def _reaches_outside(module: str) -> bool:
-    package = module.partition(".")[0]
+    """Whether a module may touch files, the screen or the network, or take long."""
+    package = _package_of(module)
     if package in sys.stdlib_module_names:
-        return package not in _HARMLESS
-    return package in _OUTWARD or module.startswith(_OURS_OUTWARD)
+        return package not in _HARMLESS_MODULES
+    if package in _OUTWARD_PACKAGES or _defines_checking(module):
+        return True
+    return any(module.startswith(tuple(kit.outward)) for kit in all_registered(Kit))
+
+
+def _defines_checking(module: str) -> bool:
+    """Whether this is the checker's module of `check` and its kin, which would start a search within the search."""
+    if _package_of(module) != _CHECKER_PACKAGE or module not in sys.modules:
+        return False
+    members = vars(sys.modules[module])
+    return any(_module_of(members.get(name)) == module for name in _CHECKING_FUNCTIONS)
 
 
 def _import(name: str, *arguments: Any, **options: Any) -> Any:
+    """A trial's `__import__`, which gives a stand-in for a module that reaches outside."""
     # Compiled libraries import through their caller's builtins too. They pass a list, and a statement never does.
-    if not any(isinstance(one, list) for one in arguments) and _reaches_outside(name):
+    is_by_a_library = any(isinstance(argument, list) for argument in arguments)
+    if not is_by_a_library and _reaches_outside(name):
         return Inert()
     return builtins.__import__(name, *arguments, **options)
 
 
-def _size(value: Any, depth: int = 4) -> float:
-    if isinstance(value, torch.Tensor | np.ndarray):
-        return math.prod(value.shape)
-    inside = value if isinstance(value, Mapping | list | tuple | set) else getattr(value, "__dict__", ())
-    if len(inside) > _MOST_COPIED or not depth:
-        return len(inside)
-    return 1 + sum(_size(one, depth - 1) for one in (inside.values() if isinstance(inside, Mapping) else inside))
+def _size(value: Any, depth: int) -> int:
+    """About how many items a value holds, down to this depth."""
+    backend = array_backend(value)
+    if backend:
+        return backend.size(value)
+    is_container = isinstance(value, Mapping | list | tuple | set)
+    contents = value if is_container else getattr(value, "__dict__", ())
+    if len(contents) > _MOST_COPIED or depth == 0:
+        return len(contents)
+    items = contents.values() if isinstance(contents, Mapping) else contents
+    return 1 + sum(_size(item, depth - 1) for item in items)

@@ -17,7 +17,7 @@ from checker.observe import observe_case
 from checker.outcome import Outcome, Raised
 from checker.readings import RAISED, read, same, tolerance_for
 from checker.search.guards import Instrumenter, Meter, Overrun
-from checker.search.namespace import TrialNamespace, is_library
+from checker.search.namespace import TrialNamespace
 from checker.search.program import Program
 from checker.search.trees import Changes
 
@@ -117,7 +117,7 @@ class Runner:
 
         def choose(frame: FrameType, *_event: object) -> Any:
             module = frame.f_globals.get("__name__", "builtins")
-            trusted = module != "builtins" and is_library(module)
+            trusted = module != "builtins" and self._surroundings.is_library(module)
             return None if trusted or frame.f_code.co_filename == FILE else count
 
         before = sys.gettrace()
