@@ -1,20 +1,21 @@
-"""Run changed versions of an answer on the key's cases, within a budget of work."""
+"""Run changed versions of an answer on the key's cases, and count the work that this takes."""
 
 import __future__
 
 import ast
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from checker.codec import decode, encode
 from checker.judge import faultless
 from checker.key import Key
 from checker.observe import observe_case
-from checker.outcome import Outcome, Raised
+from checker.outcome import Encoded, Outcome, Raised
 from checker.readings import RAISED, read, same, tolerance_for
 from checker.search.guards import Instrumenter, Meter, Overrun
 from checker.search.namespace import TrialNamespace
@@ -22,107 +23,151 @@ from checker.search.program import Program
 from checker.search.trees import Changes
 
 Function = Callable[..., Any]
-FILE = "<trial>"
+TRIAL_FILE = "<trial>"  # the file name of all code that is compiled here
+
 # Work is counted in units of about a microsecond.
-_TO_COMPILE_A_NODE, _TO_CALL, _TO_STEP, _TO_OBSERVE = 2, 70, 4, 300
+_WORK_TO_COMPILE = 100
+_WORK_TO_COMPILE_A_NODE = 2
+_WORK_TO_CALL = 70
+_WORK_TO_OBSERVE = 300
+_WORK_OF_A_TICK = 4
+
+# The limits of one call: first for the student's own version, and then for an edited one.
+_FIRST_TICKS_PER_CALL = 50_000
+_SPARE_TICKS = 1_000
+_TICKS_MARGIN = 10  # times the average of the student's own version
+_SIZE_MARGIN = 2  # times its largest value
+_LOWEST_SIZE_LIMIT = 2_000
+
+
+class Run(NamedTuple):
+    """What a call returned or raised."""
+
+    value: Encoded
+    error: BaseException | None
 
 
 class Runner:
+    """Builds and calls versions of one program. A `case` is always a position in the key's list of cases."""
+
     def __init__(self, key: Key, program: Program, seconds: float) -> None:
-        self.key, self.program = key, program
-        self.meter = Meter(time.process_time() + seconds)
-        self.wanted = [read(key.reading, *pair) for pair in zip(key.expected, key.cases, strict=True)]
-        self._task, self._surroundings, self._weave = key.task(), TrialNamespace(program), Instrumenter()
-        self._unchanged = {one.tree: self._compile(one.tree) for one in program.definitions}
-        self._sizes = {one.tree: sum(1 for _ in ast.walk(one.tree)) for one in program.definitions}
-        self._overhead = 0
-        self._steps_a_call = 50_000
+        self.key = key
+        self.program = program
+        self.meter = Meter(deadline=time.process_time() + seconds)
+        # The right reading for each case.
+        self.wanted = [read(key.reading, outcome, case) for outcome, case in zip(key.expected, key.cases, strict=True)]
+        self._task = key.task()
+        self._namespace = TrialNamespace(program)
+        self._instrumenter = Instrumenter()
+        self._ticks_per_call = _FIRST_TICKS_PER_CALL
+        self._overhead = 0  # the work that is not ticks
+        self._unchanged_code: dict[ast.AST, CodeType] = {}
+        self._work_to_compile: dict[ast.AST, int] = {}
+        for definition in program.definitions:
+            node_count = len(list(ast.walk(definition.tree)))
+            self._unchanged_code[definition.tree] = self._compile(definition.tree)
+            self._work_to_compile[definition.tree] = _WORK_TO_COMPILE + _WORK_TO_COMPILE_A_NODE * node_count
 
     @property
     def work(self) -> float:
-        """Done so far. The clock is only for calls that are far slower than their steps suggest."""
-        late = time.process_time() > self.meter.deadline
-        return float("inf") if late else self._overhead + _TO_STEP * self.meter.ticks
+        """The work done so far. The clock is only for calls that are far slower than their ticks suggest."""
+        if time.process_time() > self.meter.deadline:
+            return math.inf
+        return self._overhead + _WORK_OF_A_TICK * self.meter.ticks
 
     def tighten(self) -> None:
         """Once the student's own version has run on every case, allow an edit a few times what that needed."""
-        self._steps_a_call = 1_000 + 10 * self.meter.ticks // len(self.key.cases)
-        self.meter.size_limit = max(2_000, 2 * self.meter.largest)
+        self._ticks_per_call = _SPARE_TICKS + _TICKS_MARGIN * self.meter.ticks // len(self.key.cases)
+        self.meter.size_limit = max(_LOWEST_SIZE_LIMIT, _SIZE_MARGIN * self.meter.largest)
 
-    def build(self, changes: Changes, **names: Any) -> Function | None:
-        """The answer with these changes, in new surroundings. None if that is no valid program."""
+    def build(self, changes: Changes, **hooks: Function) -> Function | None:
+        """The answer with these changes, which may call the hooks by name. None if that is no valid program."""
         touched = {self.program.definition_of[node].tree for node in changes}
-        return self.build_from({tree: self.program.apply(changes, tree) for tree in touched}, **names)
+        new_trees = {tree: self.program.apply(changes, tree) for tree in touched}
+        return self.build_from(new_trees, **hooks)
 
-    def build_from(self, trees: Changes, **names: Any) -> Function | None:
-        namespace = self._surroundings.fresh()
-        namespace.update(self.meter.guards(), **names)
-        self._overhead += sum(_TO_COMPILE_A_NODE * self._sizes[tree] + 100 for tree in trees)
+    def build_from(self, new_trees: Changes, **hooks: Function) -> Function | None:
+        """The answer with the trees of whole definitions replaced, in a fresh namespace."""
+        variables = self._namespace.fresh()
+        variables.update(self.meter.guards(), **hooks)
+        self._overhead += sum(self._work_to_compile[tree] for tree in new_trees)
         try:
-            with self._metered():
-                for one in reversed(self.program.definitions):
-                    exec(self._compile(trees[one.tree]) if one.tree in trees else self._unchanged[one.tree], namespace)
-                    namespace[one.name] = namespace[getattr(one.tree, "name", one.name)]
+            with self._limited():
+                for definition in reversed(self.program.definitions):  # helpers first
+                    tree = definition.tree
+                    code = self._compile(new_trees[tree]) if tree in new_trees else self._unchanged_code[tree]
+                    exec(code, variables)
+                    defined_name = getattr(tree, "name", definition.name)
+                    variables[definition.name] = variables[defined_name]
         except (Exception, Overrun):
             return None
-        return namespace[self.program.name]
+        return variables[self.program.name]
 
-    def run(self, function: Function, case: int) -> tuple[Any, BaseException | None]:
-        """The encoded result, or what was raised. Far quicker than a full observation."""
-        self._overhead += _TO_CALL
+    def run(self, function: Function, case: int) -> Run:
+        """Call a function for its value alone, which is far quicker than `observe`."""
+        self._overhead += _WORK_TO_CALL
         try:
-            with self._metered():
-                return encode(function(*decode(self.key.cases[case]))), None
+            with self._limited():
+                arguments = decode(self.key.cases[case])
+                return Run(encode(function(*arguments)), error=None)
         except (Exception, SystemExit, Overrun) as error:
-            return None, error
+            return Run(value=None, error=error)
 
-    def gives(self, function: Function, case: int, goals: Sequence[Any]) -> list[bool]:
-        """For each of these readings, whether it is the function's."""
-        value, error = self.run(function, case)
-        got = RAISED if error else read(self.key.reading, Outcome(value), self.key.cases[case])
-        return [same(got, goal, tolerance_for(value)) for goal in goals]
+    def observe(self, function: Function, case: int) -> Outcome:
+        """Call a function as `check` does."""
+        self._overhead += _WORK_TO_OBSERVE
+        try:
+            with self._limited(calls=2):  # one more for the gradients
+                return observe_case(function, self._task, case)
+        except Overrun:
+            return Outcome(error=Raised("Overrun"))
+
+    def gives(self, function: Function, case: int, readings: Sequence[Any]) -> list[bool]:
+        """For each of these readings, whether one call of the function gives it."""
+        run = self.run(function, case)
+        got = RAISED if run.error else read(self.key.reading, Outcome(run.value), self.key.cases[case])
+        tolerance = tolerance_for(run.value)
+        return [same(got, reading, tolerance) for reading in readings]
+
+    def is_right(self, function: Function, case: int) -> bool:
+        """Whether a function gives the right value, in whatever form."""
+        return self.gives(function, case, [self.wanted[case]])[0]
+
+    def is_faultless(self, function: Function, case: int) -> bool:
+        """Whether a function meets every criterion."""
+        return faultless(self.key, case, self.observe(function, case))
 
     def has_right_value(self, outcome: Outcome, case: int) -> bool:
         got = read(self.key.reading, outcome, self.key.cases[case])
         return same(got, self.wanted[case], tolerance_for(outcome.value))
 
-    def is_right(self, function: Function, case: int) -> bool:
-        return self.gives(function, case, [self.wanted[case]])[0]
-
-    def observe(self, function: Function, case: int) -> Outcome:
-        self._overhead += _TO_OBSERVE
-        try:
-            with self._metered(calls=2):
-                return observe_case(function, self._task, case)
-        except Overrun:
-            return Outcome(error=Raised("Overrun"))
-
-    def is_faultless(self, function: Function, case: int) -> bool:
-        return faultless(self.key, case, self.observe(function, case))
-
     def _compile(self, tree: ast.AST) -> CodeType:
-        module = ast.Module([self._weave.instrument(tree)], [])
-        return compile(module, FILE, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        module = ast.Module([self._instrumenter.instrument(tree)], type_ignores=[])
+        leave_annotations_unevaluated = __future__.annotations.compiler_flag
+        return compile(module, TRIAL_FILE, "exec", flags=leave_annotations_unevaluated, dont_inherit=True)
 
-    def _metered(self, calls: int = 1) -> Any:
-        self.meter.tick_limit = self.meter.ticks + calls * self._steps_a_call
-        return self._tracing() if self._surroundings.has_unguarded_code else nullcontext()
+    def _limited(self, calls: int = 1) -> AbstractContextManager[None]:
+        """A block that may take the ticks of this many calls."""
+        self.meter.tick_limit = self.meter.ticks + calls * self._ticks_per_call
+        return self._counting_lines() if self._namespace.has_unguarded_code else nullcontext()
 
     @contextmanager
-    def _tracing(self) -> Iterator[None]:
-        """Count the lines of a helper that has no source to weave guards into."""
+    def _counting_lines(self) -> Iterator[None]:
+        """A block that counts a tick for each line of a helper that has no source to put guards into."""
 
-        def count(*_event: object) -> Any:
-            return self.meter.tick() and count
+        def on_line(*_event: object) -> Any:
+            self.meter.tick()
+            return on_line
 
-        def choose(frame: FrameType, *_event: object) -> Any:
+        def on_call(frame: FrameType, *_event: object) -> Any:
             module = frame.f_globals.get("__name__", "builtins")
-            trusted = module != "builtins" and self._surroundings.is_library(module)
-            return None if trusted or frame.f_code.co_filename == FILE else count
+            is_library = module != "builtins" and self._namespace.is_library(module)
+            has_guards = frame.f_code.co_filename == TRIAL_FILE
+            return None if is_library or has_guards else on_line
 
-        before = sys.gettrace()
-        sys.settrace(choose)
+        previous = sys.gettrace()
+        sys.settrace(on_call)
         try:
             yield
         finally:
-            sys.settrace(before)
+            sys.settrace(previous)

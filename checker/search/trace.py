@@ -16,7 +16,7 @@ from torch import Tensor
 
 from checker.codec import encode
 from checker.readings import bare, is_broken, leaves, same
-from checker.search.runner import FILE, Runner
+from checker.search.runner import TRIAL_FILE, Runner
 from checker.search.trees import called, expression, is_read, rebuilt
 
 _MOST_VISITS = 12
@@ -111,7 +111,9 @@ class Trace:
 
     def _raiser(self, error: BaseException) -> ast.AST | None:
         """The innermost expression that began and never ended, unless a statement raised by itself."""
-        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == FILE]
+        lines = [
+            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == TRIAL_FILE
+        ]
         if self._last and lines:
             statement = self.program.statement(self._last)
             is_open = bool(self._open) and self.program.statement(self._open[-1]) is statement
