@@ -18,7 +18,7 @@ from checker.search.program import NoSource, Program
 from checker.search.repair import RepairSearch
 from checker.search.runner import Runner
 from checker.search.substitution import Substitution, steps_of, substitute
-from checker.search.trace import Trace
+from checker.search.tracer import trace_call
 from checker.search.trees import called
 
 _WORK = 1_300_000  # about as many microseconds
@@ -59,7 +59,9 @@ def _search(runner: Runner, outcomes: Sequence[Outcome], mistakes: Sequence[str]
     case = telling_case(key, ordinary or wrong or failing)
     order = list(dict.fromkeys([case, *failing, *range(len(outcomes))]))
     # Where only the form is at fault, a right value clears nothing.
-    trace = Trace(runner, case, [step.values[case] for step in steps_of(key) if wrong], outcomes[case].changed)
+    trace = trace_call(
+        runner, case, [step.values[case] for step in steps_of(key) if wrong], watch_arguments=outcomes[case].changed
+    )
 
     if key.forbidden and outcomes[case].calls:
         calls = (node for node in trace.finished if re.search(registered(Ban, key.forbidden).pattern, called(node)))

@@ -13,11 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from checker.backends.categories import UNKNOWN
 from checker.codec import decode
 from checker.key import Key
 from checker.readings import parts
 from checker.search.runner import Runner
-from checker.search.trace import UNKNOWN, Trace
+from checker.search.trace import Trace
 from checker.search.trees import Changes, called, expression, is_read, root_name, statements
 
 _REPLACEABLE = ("tensor", "array", "float", "ids", "list", "dict", "int", "other", UNKNOWN)

@@ -6,10 +6,11 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from checker.backends.categories import UNKNOWN
 from checker.search.edits.edit import Edit, rewrite, swap
 from checker.search.edits.expressions import operands, receiver
 from checker.search.edits.values import GRIDS
-from checker.search.trace import UNKNOWN, Trace
+from checker.search.trace import Trace
 from checker.search.trees import called, changed, expression, is_read
 
 # Functions that get mistaken for each other.

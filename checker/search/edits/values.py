@@ -4,8 +4,9 @@ import ast
 import itertools
 from collections.abc import Iterator
 
+from checker.backends.categories import UNKNOWN
 from checker.search.edits.edit import Edit, rewrite
-from checker.search.trace import UNKNOWN, Trace
+from checker.search.trace import Trace
 from checker.search.trees import called
 
 NUMBERS = ("tensor", "array", "float", "int", "ids")
