@@ -69,7 +69,7 @@ def _search(runner: Runner, outcomes: Sequence[Outcome], mistakes: Sequence[str]
             return Finding("seen", "forbidden", _places(program, call))
 
     repairs, substitution = RepairSearch(runner, order, wrong, mistakes), None
-    later = repairs.try_edits(all_edits(trace, values_are_right=not wrong), _WORK / 2, up_to=_LIKELY)
+    later = repairs.try_edits(all_edits(trace, values_are_right=not wrong), _WORK / 2, highest_cost=_LIKELY)
     if not repairs.is_done and wrong:
         substitution = substitute(runner, trace, order, runner.work + _WORK / 4)
     if not repairs.is_done:
@@ -93,7 +93,7 @@ def _search(runner: Runner, outcomes: Sequence[Outcome], mistakes: Sequence[str]
 def _mended(repairs: RepairSearch) -> Finding | None:
     if not (mends := repairs.best_repairs()):
         return None
-    program, best = repairs.runner.program, mends[0]
+    program, best = repairs._runner.program, mends[0]
     places = _places(program, best.at, best.also_at, *(rival.at for rival in mends[1:]))
     proof: Proof = "both" if _places(program, best.at, best.also_at)[1:] else "either"
     return Finding(proof if places[1:] else "mends", best.kind, places, mend=program.diff(best.changes()))
@@ -103,7 +103,7 @@ def _unmended(
     repairs: RepairSearch, substitution: Substitution | None, symptom: tuple[str, list[ast.AST]] | None
 ) -> Finding | None:
     """The next best thing to a mend."""
-    program = repairs.runner.program
+    program = repairs._runner.program
     suspects = substitution.suspects if substitution else []
     if partial_repairs := list(repairs.partial_repairs.values()):
         places = [
