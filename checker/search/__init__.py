@@ -1,29 +1,45 @@
-"""Find where an answer goes wrong, by experiment on its own code. docs/checker.md describes the method."""
+"""Fault localisation: find where an answer goes wrong, by experiment on its own code.
 
-import ast
-import re
+The search traces one failing call, tries the likely edits, puts in the values of the reference's steps, and then tries
+the other edits. docs/checker.md describes the method and the modules.
+"""
+
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from checker.backends import loaded_backends
+from checker.codec import decode
 from checker.difference import telling_case
-from checker.finding import Finding, Place, Proof
+from checker.finding import Finding
 from checker.judge import faultless
 from checker.key import Key
 from checker.observe import keeping_state, undisturbed
 from checker.outcome import Outcome
-from checker.readings import bare, is_broken
-from checker.registry import Ban, registered
+from checker.search.conclusions import find_symptom, forbidden_call, repair_finding, weaker_finding
 from checker.search.edits import all_edits
+from checker.search.edits.edit import Cost, Edit
 from checker.search.program import NoSource, Program
-from checker.search.repair import RepairSearch
+from checker.search.repair import RepairSearch, core_cases
 from checker.search.runner import Runner
 from checker.search.substitution import Substitution, steps_of, substitute
 from checker.search.tracer import trace_call
-from checker.search.trees import called
 
-_WORK = 1_300_000  # about as many microseconds
-_SECONDS = 2.5  # of the processor's time
-_LIKELY = 2.5  # edits up to this cost are tried before the steps' values are
+# Budgets of counted work, whose unit is about a microsecond.
+_WHOLE_BUDGET = 1_300_000
+_LIKELY_EDITS_BUDGET = _WHOLE_BUDGET / 2
+_SUBSTITUTION_BUDGET = _WHOLE_BUDGET / 4
+_MOST_SECONDS = 2.5  # of the processor's time
+
+_COST_OF_ANOTHER_LINE = 1.5  # for an edit away from the lines that a substitution points at
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """How an answer fails, in positions in the key's list of cases."""
+
+    case: int  # the one to trace, and to try each edit on first
+    cases: list[int]  # all of them: that one, the other failing ones, and the rest
+    wrong_cases: list[int]  # those with a wrong value, and not just a wrong form
 
 
 def locate(
@@ -33,95 +49,82 @@ def locate(
 
     `mistakes` are those that its verdict names, and `trusted` names the functions that pass their own checks.
     """
+    decode(list(key.cases))  # loads the back ends that the cases need, before their state is saved
     with keeping_state(), undisturbed():
         for backend in loaded_backends():
             backend.seed()
         try:
-            runner = Runner(key, Program(function, trusted), _SECONDS)
+            runner = Runner(key, Program(function, trusted), seconds=_MOST_SECONDS)
         except (NoSource, RecursionError):
             return None
-        return _search(runner, outcomes, [name for name in mistakes if name in key.advice])
+        failure = _reproduce(runner, outcomes)
+        if not failure:
+            return None
+        runner.tighten()
+        listed_mistakes = [name for name in mistakes if name in key.advice]
+        return _search(runner, failure, outcomes[failure.case], listed_mistakes)
 
 
-def _search(runner: Runner, outcomes: Sequence[Outcome], mistakes: Sequence[str]) -> Finding | None:
-    key, program = runner.key, runner.program
-    if not (own := runner.build({})):
+def _reproduce(runner: Runner, outcomes: Sequence[Outcome]) -> _Failure | None:
+    """Run the unchanged answer as a trial. A case counts as failing only if it fails there too."""
+    key = runner.key
+    function = runner.build({})
+    if not function:
         return None
-    again = [runner.observe(own, n) for n in range(len(outcomes))]
-    failing = [
-        n for n, pair in enumerate(zip(outcomes, again, strict=True)) if not any(faultless(key, n, one) for one in pair)
-    ]
-    if not failing:
+    failing_cases = []
+    wrong_cases = []
+    for case, outcome in enumerate(outcomes):
+        repeated = runner.observe(function, case)
+        if faultless(key, case, outcome) or faultless(key, case, repeated):
+            continue
+        failing_cases.append(case)
+        if not runner.has_right_value(repeated, case):
+            wrong_cases.append(case)
+    if not failing_cases:
         return None
-    runner.tighten()
-    wrong = [n for n in failing if not runner.has_right_value(again[n], n)]
-    ordinary = [n for one in key.criteria if one.core for n in one.cases if n in wrong]
-    case = telling_case(key, ordinary or wrong or failing)
-    order = list(dict.fromkeys([case, *failing, *range(len(outcomes))]))
+
+    wrong_core_cases = [case for case in core_cases(key) if case in wrong_cases]
+    first = telling_case(key, wrong_core_cases or wrong_cases or failing_cases)
+    cases = list(dict.fromkeys([first, *failing_cases, *range(len(outcomes))]))
+    return _Failure(case=first, cases=cases, wrong_cases=wrong_cases)
+
+
+def _search(runner: Runner, failure: _Failure, outcome: Outcome, mistakes: Sequence[str]) -> Finding | None:
+    """Make the experiments. `outcome` is what the student's function did on the case that is traced."""
+    key = runner.key
+    program = runner.program
+    values_are_right = not failure.wrong_cases
     # Where only the form is at fault, a right value clears nothing.
-    trace = trace_call(
-        runner, case, [step.values[case] for step in steps_of(key) if wrong], watch_arguments=outcomes[case].changed
-    )
+    right_values = [] if values_are_right else [step.values[failure.case] for step in steps_of(key)]
+    trace = trace_call(runner, failure.case, right_values, watch_arguments=outcome.changed)
 
-    if key.forbidden and outcomes[case].calls:
-        calls = (node for node in trace.finished if re.search(registered(Ban, key.forbidden).pattern, called(node)))
-        if call := next(calls, None):
-            return Finding("seen", "forbidden", _places(program, call))
+    if key.forbidden and outcome.calls:
+        finding = forbidden_call(trace, key.forbidden)
+        if finding:
+            return finding
 
-    repairs, substitution = RepairSearch(runner, order, wrong, mistakes), None
-    later = repairs.try_edits(all_edits(trace, values_are_right=not wrong), _WORK / 2, highest_cost=_LIKELY)
-    if not repairs.is_done and wrong:
-        substitution = substitute(runner, trace, order, runner.work + _WORK / 4)
+    repairs = RepairSearch(runner, failure.cases, failure.wrong_cases, mistakes)
+    edits = all_edits(trace, values_are_right=values_are_right)
+    untried = repairs.try_edits(edits, budget=_LIKELY_EDITS_BUDGET, highest_cost=Cost.PLAUSIBLE)
+    substitution = None
     if not repairs.is_done:
-        suspects = substitution.suspects if substitution and (substitution.step or substitution.is_sharp) else []
-        near = set(map(program.statement, suspects))
-        later.sort(key=lambda edit: edit.cost + 1.5 * bool(near and program.statement(edit.at) not in near))
-        repairs.try_edits(later, _WORK)
+        if not values_are_right:
+            substitution = substitute(runner, trace, failure.cases, budget=runner.work + _SUBSTITUTION_BUDGET)
+        repairs.try_edits(_nearest_first(untried, substitution, program), budget=_WHOLE_BUDGET)
 
-    symptom = None
-    if wrong and (borrowed := trace.notebook_arrays()):
-        symptom = "global", [borrowed[0]]
-    elif trace.raised_at and (error := outcomes[case].error) and error.text.startswith(type(trace.error).__name__):
-        symptom = "crash", [trace.raised_at]
-    elif trace.not_finite_at and is_broken(bare(outcomes[case].value)) and not is_broken(runner.wanted[case]):
-        symptom = "not_finite", [trace.not_finite_at]
-    elif trace.argument_writers and not wrong:
-        symptom = "writes", trace.argument_writers
-    return _mended(repairs) or _unmended(repairs, substitution, symptom)
+    symptom = find_symptom(trace, outcome, runner.wanted[failure.case], values_are_right=values_are_right)
+    return repair_finding(program, repairs) or weaker_finding(program, repairs, substitution, symptom)
 
 
-def _mended(repairs: RepairSearch) -> Finding | None:
-    if not (mends := repairs.best_repairs()):
-        return None
-    program, best = repairs._runner.program, mends[0]
-    places = _places(program, best.at, best.also_at, *(rival.at for rival in mends[1:]))
-    proof: Proof = "both" if _places(program, best.at, best.also_at)[1:] else "either"
-    return Finding(proof if places[1:] else "mends", best.kind, places, mend=program.diff(best.changes()))
+def _nearest_first(edits: list[Edit], substitution: Substitution | None, program: Program) -> list[Edit]:
+    """The edits, with those on a substitution's lines brought forward if it names a step or is sharp."""
+    if not substitution or not (substitution.step or substitution.is_sharp):
+        return edits
+    suspect_statements = {program.statement(suspect) for suspect in substitution.suspects}
 
+    def priority(edit: Edit) -> float:
+        if program.statement(edit.at) in suspect_statements:
+            return edit.cost
+        return edit.cost + _COST_OF_ANOTHER_LINE
 
-def _unmended(
-    repairs: RepairSearch, substitution: Substitution | None, symptom: tuple[str, list[ast.AST]] | None
-) -> Finding | None:
-    """The next best thing to a mend."""
-    program = repairs._runner.program
-    suspects = substitution.suspects if substitution else []
-    if partial_repairs := list(repairs.partial_repairs.values()):
-        places = [
-            program.place(edit.at) for edit in sorted(partial_repairs, key=lambda edit: program.line_order(edit.at))
-        ]
-        return Finding("helps", partial_repairs[0].kind, tuple(dict.fromkeys(places))[:2])
-    if symptom:
-        return Finding("seen", symptom[0], _places(program, *symptom[1], *suspects))
-    if (gain := repairs.best_gain()) and not (substitution and substitution.is_sharp):
-        return Finding("helps", gain.kind, _places(program, gain.at))
-    if substitution:
-        return Finding("step", "step", _places(program, *suspects), substitution.step)
-    return None
-
-
-def _places(program: Program, *nodes: ast.AST | None) -> tuple[Place, ...]:
-    """The first two that lie on different lines."""
-    by_line: dict[str, Place] = {}
-    for place in (program.place(node) for node in nodes if node):
-        by_line.setdefault(place.text, place)
-    return tuple(by_line.values())[:2]
+    return sorted(edits, key=priority)
