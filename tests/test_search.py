@@ -3,6 +3,7 @@
 import json
 import random
 import runpy
+import subprocess
 import sys
 import textwrap
 from dataclasses import replace
@@ -25,7 +26,9 @@ from coursekit import check, hint
 from grader.course.keys import key_text, make_key
 
 ANSWERS = [
-    one for name in ("course", "development", "held_out", "fresh") for one in load(ROOT / f"tests/answers/{name}.toml")
+    labelled
+    for name in ("course", "development", "held_out", "fresh")
+    for labelled in load(ROOT / f"tests/answers/{name}.toml")
 ]
 SIGNS = """
 def hierarchical_loss(h, path, bits, W_node):
@@ -47,16 +50,18 @@ def underlined(message):
 
 def test_no_right_answer_is_refused_and_no_wrong_one_passes():
     assert len(ANSWERS) > 200
-    for one in ANSWERS:
-        key = visible_key(one["exercise"])
-        assert try_answer(key, function_in(key.name, one["code"])).passed == one["right"], one["what"]
-        assert one["right"] or try_answer(key, function_in(key.name, one["fixed"])).passed, one["what"]
+    for labelled in ANSWERS:
+        key = visible_key(labelled["exercise"])
+        assert try_answer(key, function_in(key.name, labelled["code"])).passed == labelled["right"], labelled["what"]
+        if not labelled["right"]:
+            assert try_answer(key, function_in(key.name, labelled["fixed"])).passed, labelled["what"]
 
 
 def test_a_sample_of_wrong_answers_is_pointed_at():
     """benchmarks/checking.py tries them all."""
-    trials = [try_one(one) for one in random.Random(0).sample([one for one in ANSWERS if not one["right"]], 10)]
-    assert sum(any(one.hits) for one in trials) >= 9
+    wrong_answers = [labelled for labelled in ANSWERS if not labelled["right"]]
+    trials = [try_one(labelled) for labelled in random.Random(0).sample(wrong_answers, 10)]
+    assert sum(any(trial.hits) for trial in trials) >= 9
 
 
 def test_an_unlisted_slip_gets_carets_and_a_kind_and_only_the_last_hint_repairs_it(capsys):
@@ -204,6 +209,79 @@ OWN = Exercise(spread, [Values("it", 1, lambda draw: [(draw.numbers(n),) for n i
     assert (verdict.lines, verdict.kind) == (("v = d.abs().max() * 7",), "a wrong value for variance")
 
 
+SEARCH_WITHOUT = """
+import importlib, json, pkgutil, runpy, sys
+path, *blocked = sys.argv[1:]
+sys.modules.update(dict.fromkeys(blocked))
+
+from checker import search
+from checker.codec import encode
+from checker.key import Criterion, Key
+from checker.observe import observe
+from checker.outcome import Outcome
+
+for module in pkgutil.walk_packages(search.__path__, f"{search.__name__}."):
+    importlib.import_module(module.name)
+
+exercise = runpy.run_path(path)
+cases = exercise["CASES"]
+key = Key(
+    name="answer",
+    parameters=["x"],
+    cases=[[encode(argument)] for argument, _ in cases],
+    shown=len(cases),
+    expected=[Outcome(encode(result)) for _, result in cases],
+    criteria=[Criterion("values", 1, "values", cases=range(len(cases)), core=True)],
+    reading="exact",
+    forbidden=None,
+    hints=[],
+    advice={},
+    harmless=[],
+    wrong_answers=[],
+)
+outcomes = observe(exercise["answer"], key.task())
+finding = search.locate(key, exercise["answer"], outcomes, mistakes=(), trusted=())
+print(json.dumps([finding.kind, finding.places[0].text, finding.mend[-1]]))
+"""
+RANGE_IN_PLAIN_PYTHON = """
+def answer(x):
+    highest = max(x)
+    lowest = sum(x)
+    return highest - lowest
+CASES = [([3, 9, 4], 6), ([5, 2], 3), ([-1, 7, 2, 20], 21)]
+"""
+COLUMN_TOTALS_IN_NUMPY = """
+import numpy as np
+def answer(x):
+    return x.sum()
+CASES = [(np.array([[1, 2], [3, 5]]), [4, 7]), (np.array([[1, 2, 4], [3, 5, 9]]), [4, 7, 13])]
+"""
+
+
+@pytest.mark.parametrize(
+    ("exercise", "blocked", "found"),
+    [
+        (RANGE_IN_PLAIN_PYTHON, ["torch", "numpy"], ["function", "lowest = sum(x)", "+ lowest = min(x)"]),
+        (COLUMN_TOTALS_IN_NUMPY, ["torch"], ["axis", "return x.sum()", "+ return x.sum(axis=0)"]),
+    ],
+    ids=["python", "numpy"],
+)
+def test_the_search_needs_no_library_that_the_answer_does_not(tmp_path, exercise, blocked, found):
+    (tmp_path / "exercise.py").write_text(exercise)
+    command = [sys.executable, "-c", SEARCH_WITHOUT, tmp_path / "exercise.py", *blocked]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.stderr == ""
+    assert json.loads(done.stdout) == found
+
+
+@pytest.mark.parametrize("name", ["check", "hint", "ready", "validate", "plots"])
+def test_a_trial_neither_checks_nor_draws(name):
+    body = f"{name}(unknown_keyword=1)\nreturn 7"  # the real one would raise
+    function = answer("perplexity", body, f"from coursekit import {name}")
+    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
+    assert runner.run(runner.build({}), 0) == (7, None)
+
+
 def test_a_key_of_the_first_release_still_points():
     fields = stored_form(visible_key("hierarchical_loss"))
     del fields["slips"], fields["steps"]
@@ -262,7 +340,8 @@ def test_the_search_leaves_variables_files_and_random_state_alone(tmp_path, monk
     return log_probs.mean().exp()
     """
     function = answer("perplexity", body, "import random\ncalls, total = [], torch.zeros(1)")
-    key, notebook = visible_key("perplexity"), function.__globals__
+    key = visible_key("perplexity")
+    notebook = function.__globals__
     outcomes = observe(function, key.task())
 
     def state():
@@ -310,7 +389,8 @@ def test_a_variable_that_holds_a_right_value_is_not_blamed_first():
 
 
 def test_the_search_changes_no_mark():
-    function, key = function_in("hierarchical_loss", SIGNS), visible_key("hierarchical_loss")
+    function = function_in("hierarchical_loss", SIGNS)
+    key = visible_key("hierarchical_loss")
     assert replace(check(function), message="", lines=(), kind="") == replace(try_answer(key, function), message="")
 
 
