@@ -10,7 +10,7 @@ import math
 import numbers
 import queue
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import Any
 
@@ -127,9 +127,10 @@ _DO_NOTHING = expression(f"{INERT_NAME}()")
 
 
 class Instrumenter:
-    """Puts guards into trees. It remembers each node, since one edit leaves most of a tree as it was."""
+    """Puts guards into trees. It remembers the `originals`, since one edit leaves most of a tree as it was."""
 
-    def __init__(self) -> None:
+    def __init__(self, originals: Container[ast.AST]) -> None:
+        self._originals = originals
         self._instrumented: dict[ast.AST, Any] = {}
         self._allocating_calls: set[str] = set()
         self._outward_calls: set[str] = set()
@@ -156,11 +157,14 @@ class Instrumenter:
         """A copy of a tree, with guards."""
         if isinstance(node, (ast.Name, ast.Constant)):
             return node
-        if node not in self._instrumented:
-            copy = rebuilt(node, self.instrument)
-            guard = self._guard_by_class.get(type(node))
-            self._instrumented[node] = guard(copy) if guard else copy
-        return self._instrumented[node]
+        if node in self._instrumented:
+            return self._instrumented[node]
+        copy = rebuilt(node, self.instrument)
+        guard = self._guard_by_class.get(type(node))
+        guarded = guard(copy) if guard else copy
+        if node in self._originals:  # to keep every edit's nodes would only give the garbage collector work
+            self._instrumented[node] = guarded
+        return guarded
 
     def _guard_call(self, call: ast.Call) -> ast.expr:
         name = called(call)

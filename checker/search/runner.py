@@ -58,7 +58,7 @@ class Runner:
         self.wanted = [read(key.reading, outcome, case) for outcome, case in zip(key.expected, key.cases, strict=True)]
         self._task = key.task()
         self._namespace = TrialNamespace(program)
-        self._instrumenter = Instrumenter()
+        self._instrumenter = Instrumenter(originals=program.definition_of)
         self._ticks_per_call = _FIRST_TICKS_PER_CALL
         self._overhead = 0  # the work that is not ticks
         self._unchanged_code: dict[ast.AST, CodeType] = {}
