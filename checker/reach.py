@@ -36,7 +36,7 @@ def reach(answer: object) -> Reach:
             continue
         seen[id(value)] = value
         waiting.extend(_held_by(value, notebook))
-        if is_written_in(notebook, value):
+        if is_written_in(value, notebook):
             new_names = [name for name in global_names(value.__code__) if name not in found.names]
             found.functions.append(value)
             found.names.extend(new_names)
@@ -51,7 +51,7 @@ def innermost(answer: Any) -> Any:
     return inspect.unwrap(answer) if callable(answer) else answer
 
 
-def is_written_in(notebook: dict[str, Any], value: object) -> TypeGuard[FunctionType]:
+def is_written_in(value: object, notebook: dict[str, Any]) -> TypeGuard[FunctionType]:
     """Whether a value is a function that the notebook defined, and did not import."""
     return isinstance(value, FunctionType) and value.__globals__ is notebook
 

@@ -100,7 +100,7 @@ class TrialNamespace:
         if not self.is_library(module):
             self.has_unguarded_code = True
 
-        if is_written_in(self._notebook, value):
+        if is_written_in(value, self._notebook):
             self.has_unguarded_code = True
             self._sourceless[name] = value
         elif _reaches_outside(module):
@@ -121,7 +121,7 @@ def _with_what_they_use(borrowed: dict[str, Any], notebook: dict[str, Any]) -> d
     waiting = list(borrowed.values())
     while waiting:
         value = waiting.pop(0)
-        if not is_written_in(notebook, value):
+        if not is_written_in(value, notebook):
             continue
         for name in sorted(global_names(value.__code__)):
             if name in notebook and name not in found:

@@ -150,7 +150,7 @@ class Program:
         is_class = isinstance(value, type)
         functions = list(vars(value).values()) if is_class else [value]
         for function in functions:
-            if is_written_in(self.notebook, function):
+            if is_written_in(function, self.notebook):
                 source = find_source(function.__code__, name, whole_class=is_class)
                 if source:
                     return source
