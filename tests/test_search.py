@@ -214,11 +214,11 @@ import importlib, json, pkgutil, runpy, sys
 path, *blocked = sys.argv[1:]
 sys.modules.update(dict.fromkeys(blocked))
 
-from checker import search
-from checker.codec import encode
-from checker.key import Criterion, Key
-from checker.observe import observe
-from checker.outcome import Outcome
+from CHECKER import search
+from CHECKER.codec import encode
+from CHECKER.key import Criterion, Key
+from CHECKER.observe import observe
+from CHECKER.outcome import Outcome
 
 for module in pkgutil.walk_packages(search.__path__, f"{search.__name__}."):
     importlib.import_module(module.name)
@@ -242,7 +242,7 @@ key = Key(
 outcomes = observe(exercise["answer"], key.task())
 finding = search.locate(key, exercise["answer"], outcomes, mistakes=(), trusted=())
 print(json.dumps([finding.kind, finding.places[0].text, finding.mend[-1]]))
-"""
+""".replace("CHECKER", search.__name__.removesuffix(".search"))
 RANGE_IN_PLAIN_PYTHON = """
 def answer(x):
     highest = max(x)
@@ -373,7 +373,7 @@ def test_stop_reaches_the_student_through_a_bare_except(monkeypatch):
 
 
 def test_an_answer_that_takes_long_is_told_how_to_stop_it(monkeypatch, capsys):
-    monkeypatch.setattr("checker.notebook.checking._PATIENCE", 0.01)
+    monkeypatch.setattr(f"{check.__module__}._PATIENCE", 0.01)
     assert check(answer("perplexity", "import time\ntime.sleep(0.1)\nreturn (-log_probs.mean()).exp()")).passed
     assert "press Stop" in capsys.readouterr().out
 
