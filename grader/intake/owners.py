@@ -8,50 +8,70 @@ from dataclasses import dataclass
 from grader.intake.recognising import Recogniser
 from grader.lms import SYSTEMS
 from grader.lms.labels import Label, Student
-from grader.lms.roster import Roster
+from grader.lms.roster import PLAIN, Roster
 from grader.lms.system import Match
+
+_COPY_NUMBER = re.compile(r" ?\(\d+\)$")
 
 
 @dataclass(frozen=True)
 class Directory:
+    """What a name is looked up in: the roster for students, and the recogniser for lessons."""
+
     roster: Roster
     recogniser: Recogniser
 
     def knows(self, name: str) -> bool:
-        return bool(self.roster) and self._match(Label("plain", name))[0] is not None
+        """Whether a name, id or alias is that of exactly one student of the roster."""
+        return bool(self.roster) and self._match_text(name).enrolment is not None
 
     def find(self, text: str) -> str:
         """The id of the student whom the instructor means, or else the text itself."""
-        row = self._match(Label("plain", text))[0]
-        return row.student.id if row else text
+        enrolment = self._match_text(text).enrolment
+        return enrolment.student.id if enrolment else text
 
     def dated(self, label: Label) -> Label:
-        """With the time that the roster gives it, if any."""
-        if label.system != self.roster.system or not any(row.submitted_at for row in self.roster.enrolled):
+        """The label with the time that the roster gives it, if any."""
+        if label.system != self.roster.system:
             return label
-        return SYSTEMS[label.system].settle({"": label}, {"": ""}, self.roster)[""]
+        if not any(enrolment.submitted_at for enrolment in self.roster.enrolled):
+            return label
+        settled = SYSTEMS[label.system].settle({label.raw: label}, heads={label.raw: ""}, roster=self.roster)
+        return settled[label.raw]
 
     def owners(self, labels: Collection[Label]) -> dict[Label, Student]:
+        """The student of each label. Whoever cannot be matched to the roster gets an id of their own."""
         matches = {label: self._match(label) for label in labels}
-        claims = defaultdict(set)  # in one system, two ids are two people
-        for label, (row, _) in matches.items():
-            if row and label.system != "plain":
-                claims[label.system, row.student.id].add(label.id)
-        return {
-            label: row.student
-            if row and not (by_name and len(claims[label.system, row.student.id]) > 1)
-            else self._stranger(label)
-            for label, (row, by_name) in matches.items()
-        }
+
+        # In one LMS, two ids are two people. So a name alone cannot give both of them one student's place.
+        claiming_ids = defaultdict(set)
+        for label, match in matches.items():
+            if match.enrolment and label.system != PLAIN:
+                claiming_ids[label.system, match.enrolment.student.id].add(label.id)
+
+        owners = {}
+        for label, match in matches.items():
+            student = match.enrolment.student if match.enrolment else None
+            is_contested = student and match.by_name and len(claiming_ids[label.system, student.id]) > 1
+            owners[label] = student if student and not is_contested else self._stranger(label)
+        return owners
 
     def _stranger(self, label: Label) -> Student:
+        """A student who is not on the roster, or whose class has none."""
         # An LMS's number may by chance be somebody else's id on the roster.
-        own_id = f"{label.system}-{label.id}" if label.id in self.roster.by_id else label.id
-        return Student(own_id, label.name, False if self.roster else None)
+        student_id = f"{label.system}-{label.id}" if label.id in self.roster.by_id else label.id
+        return Student(student_id, label.name, on_roster=False if self.roster else None)
 
     def _match(self, label: Label) -> Match:
-        if label.system != "plain":
-            return SYSTEMS[label.system].owner(label, self.roster)
-        bare = self.recogniser.without_lesson(label.id)
-        row = next(filter(None, map(self.roster.identified, (label.id, bare, re.sub(r" ?\(\d+\)$", "", bare)))), None)
-        return (row, False) if row else (self.roster.named(bare), True)
+        if label.system == PLAIN:
+            return self._match_text(label.id)
+        return SYSTEMS[label.system].owner(label, self.roster)
+
+    def _match_text(self, text: str) -> Match:
+        """The student in a name that a person chose. It may hold a lesson's name too, and the number of a copy."""
+        without_lesson = self.recogniser.without_lesson(text)
+        for candidate in (text, without_lesson, _COPY_NUMBER.sub("", without_lesson)):
+            enrolment = self.roster.identified(candidate)
+            if enrolment:
+                return Match(enrolment)
+        return Match(self.roster.named(without_lesson), by_name=True)

@@ -1,58 +1,110 @@
-"""Blackboard. Its names start `<Assignment>_<username>`, and both may hold underscores."""
+"""Blackboard.
+
+Download:    `<assignment>_<username>_attempt_<time>_<file>`, and a receipt that ends `<time>.txt`.
+             Both the assignment's title and the username may hold underscores.
+Roster:      the Grade Center's export, read in `Blackboard.read_roster`.
+Grade file:  written in `Blackboard.grade_file`.
+"""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from grader.lms.columns import GradeColumn, grade_heading, read_gradebook_export
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster
-from grader.lms.system import Grade, System, with_column
+from grader.lms.system import Grade, Reading, System
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text
 from grader.util.text import read_time
 
-_NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.*)|\.txt)")
-_COLUMN = re.compile(r"(.*?) ?\[Total Pts: ([\d.,]+) Score\] ?\|(\d+)", re.I | re.S)  # "up to" marks a total
-_RECEIPT = re.compile(r"Name: *(.*) \((.+)\)\s*$", re.M)
+_NAME = re.compile(r"(?P<title_and_username>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.*)|\.txt)")
+_SENDER_IN_RECEIPT = re.compile(r"Name: *(?P<name>.*) \((?P<username>.+)\)\s*$", re.M)
 _TYPED_IN = re.compile(r"^(Submission Field|Comments):\s*(?!There (is|are) no student|Comments:|Files:)\S", re.M)
+
+_NUMBERED_HEADING = re.compile(r"\|\d+$")
+# The heading of a total says "up to" before its maximum, and so does not match.
+_GRADE_HEADING = re.compile(r"(?P<title>.*?) ?\[Total Pts: (?P<maximum>[\d.,]+) Score\] ?\|(?P<id>\d+)", re.I | re.S)
 
 
 class Blackboard(System):
+    """Blackboard's names and files. It takes no feedback in bulk."""
+
     name = "blackboard"
 
-    def read_name(self, name: str) -> tuple[int, Label] | None:
-        if not (found := _NAME.fullmatch(name)):
+    # The download
+
+    def read_name(self, name: str) -> Reading | None:
+        """A label whose id is still `<assignment>_<username>`: `settle` parts the two."""
+        found = _NAME.fullmatch(name)
+        if not found:
             return None
         time = read_time(found["time"].replace("-", ""))
-        return found.end("time"), Label(self.name, found["head"], "", found["file"] or "", time)
+        label = Label(self.name, found["title_and_username"], file=found["file"] or "", time=time)
+        return Reading(label, end=found.end("time"))
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
-        receipts = {one.id: _RECEIPT.search(heads[name]) for name, one in labels.items() if not one.file}
-        titles: dict[str, str] = {}  # by first word: what the students' labels have in common
-        for label in labels.values():
-            first = label.id.partition("_")[0]
-            titles[first] = os.path.commonprefix([titles.get(first, label.id), label.id])
-
-        def settled(label: Label) -> Label:
-            endings = [label.id[cut.end() :] for cut in re.finditer("_", label.id)]
-            if (receipt := receipts.get(label.id)) and receipt[2] in endings:
-                return replace(label, id=receipt[2], name=receipt[1])
-            username = endings[titles[label.id.partition("_")[0]].count("_") - 1]
-            alone = username == endings[-1]  # then the title may have swallowed part of the username
-            return replace(label, id=next(filter(roster.identified, endings), username) if alone else username)
-
-        return {name: settled(label) for name, label in labels.items()}
+        """The labels with usernames for ids. A receipt gives the username; without one, it follows the title."""
+        receipts = {label.id: heads[name] for name, label in labels.items() if not label.file}
+        titles = _titles(labels.values())
+        settled = {}
+        for name, label in labels.items():
+            endings = [label.id[underscore.end() :] for underscore in re.finditer("_", label.id)]
+            sender = _SENDER_IN_RECEIPT.search(receipts.get(label.id, ""))
+            if sender and sender["username"] in endings:
+                settled[name] = replace(label, id=sender["username"], name=sender["name"])
+            else:
+                title = titles[_first_word(label)]
+                settled[name] = replace(label, id=_username(endings, title, roster))
+        return settled
 
     def is_receipt(self, label: Label, head: str) -> bool:
         return not label.file and not _TYPED_IN.search(head)
 
+    # The roster
+
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
-        if "username" not in sheet.keys or not any(re.search(r"\|\d+$", heading) for heading in sheet.header):
+        """The students by "Username". An assignment's heading gives its title, its maximum and its number."""
+        has_numbered_heading = any(_NUMBERED_HEADING.search(heading) for heading in sheet.header)
+        if "username" not in sheet.keys or not has_numbered_heading:
             return None
-        columns = {index: found for index, heading in enumerate(sheet.header) if (found := _COLUMN.fullmatch(heading))}
-        return with_column(self.name, sheet, "username", columns, column)
+        columns = []
+        for index, heading in enumerate(sheet.header):
+            found = _GRADE_HEADING.fullmatch(heading)
+            if found:
+                columns.append(GradeColumn(index, (heading, found["title"], found["id"]), maximum=found["maximum"]))
+        return read_gradebook_export(sheet, system=self.name, id_key="username", columns=columns, wanted=column)
+
+    # What goes back
 
     def grade_file(self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]]) -> str:
-        """The heading is copied exactly: without its id, Blackboard would make a new column."""
-        table: list[list[Value]] = [["Username", Verbatim(roster.header[roster.grade_column or 0])]]
-        return csv_text(table + [[Verbatim(row.student.id), grade.scaled(row.out_of)] for row, grade in grades], True)
+        """The columns "Username" and the assignment's. Without its number, Blackboard would make a new column."""
+        table: list[list[Value]] = [["Username", grade_heading(roster)]]
+        for enrolment, grade in grades:
+            table.append([Verbatim(enrolment.student.id), grade.scaled(enrolment.out_of)])
+        return csv_text(table, quote_all=True)
+
+
+def _first_word(label: Label) -> str:
+    return label.id.partition("_")[0]
+
+
+def _titles(labels: Iterable[Label]) -> dict[str, str]:
+    """Each assignment's title, by its first word. It is taken to be what the students' labels have in common."""
+    titles: dict[str, str] = {}
+    for label in labels:
+        first_word = _first_word(label)
+        common_so_far = titles.get(first_word, label.id)
+        titles[first_word] = os.path.commonprefix([common_so_far, label.id])
+    return titles
+
+
+def _username(endings: Sequence[str], title: str, roster: Roster) -> str:
+    """The username, among the endings that follow each underscore of a label, the longest first."""
+    after_title = endings[title.count("_") - 1]
+    if after_title == endings[-1]:
+        # The title may have swallowed part of the username, as it does where a student is alone in the folder.
+        for ending in endings:
+            if roster.identified(ending):
+                return ending
+    return after_title

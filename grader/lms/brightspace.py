@@ -1,57 +1,100 @@
-"""Brightspace. The ids in its names are in no export, so students are matched by name."""
+"""Brightspace.
+
+Download:    `<user's id>-<folder's id> - <name> - <time>`, as a folder, a zip, or before ` - <file>`.
+             Those ids are in no export, so students are matched by name.
+Roster:      the export of Grades, read in `Brightspace.read_roster`.
+Grade file:  written in `Brightspace.grade_file`.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from grader.lms.columns import GradeColumn, grade_heading, read_gradebook_export
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, unwrap
-from grader.lms.system import Feedback, Grade, System, pages, with_column
+from grader.lms.system import Feedback, Grade, Reading, System, joined_pages
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import read_time
 
 # The date follows the site's language. Where it cannot be read, the student is still known.
 _NAME = re.compile(
-    r"(?P<head>(?P<id>\d+)-(?P<folder>\d+) ?- (?P<name>.*?) ?- "
+    r"(?P<prefix>(?P<first_id>\d+)-(?P<second_id>\d+) ?- (?P<name>.*?) ?- "
     r"(?P<day>(?:(?! - ).){0,30}?(?:19|20)\d\d(?:(?! - ).){0,12}?) "
     r"(?P<hour>\d{1,2})[:_.h]?(?P<minute>\d\d(?:\s?[AaPp]\.? ?[Mm]\.?)?))(?: - (?P<file>.*)|\.zip)?"
 )
-_COLUMN = re.compile(r"(.*?) Points Grade(?: ?<Numeric(?: ?Max ?Points: ?([\d.,]+))?.*>)?", re.I | re.S)
-_IDS = {"orgdefinedid": "OrgDefinedId", "username": "Username"}
+_GRADE_HEADING = re.compile(
+    r"(?P<title>.*?) Points Grade(?: ?<Numeric(?: ?Max ?Points: ?(?P<maximum>[\d.,]+))?.*>)?", re.I | re.S
+)
+_ID_HEADINGS = {"username": "Username", "orgdefinedid": "OrgDefinedId"}  # by key, in order of preference
 
 
 class Brightspace(System):
-    name, numbered = "brightspace", True
+    """Brightspace's names and files."""
 
-    def read_name(self, name: str) -> tuple[int, Label] | None:
-        if not (found := _NAME.fullmatch(name)):
+    name = "brightspace"
+    numbered = True
+
+    # The download
+
+    def read_name(self, name: str) -> Reading | None:
+        found = _NAME.fullmatch(name)
+        if not found:
             return None
         time = read_time(f"{found['day']} {found['hour']}:{found['minute']}")
-        return 0, Label(self.name, found["id"], found["name"], found["file"] or "", time)
+        label = Label(self.name, found["first_id"], name=found["name"], file=found["file"] or "", time=time)
+        return Reading(label, end=0)  # so it counts before any other LMS's reading
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
-        """The user's id comes first in the one known sample. Should it come second, nobody is merged."""
-        found = {name: match for name in labels if (match := _NAME.fullmatch(name))}
-        ids, folders, names = (len({one[part] for one in found.values()}) for part in ("id", "folder", "name"))
-        part = "folder" if ids == 1 and folders > 1 and names > 1 else "id"
-        return {name: replace(label, id=found[name][part]) for name, label in labels.items()}
+        """The labels, with the id that differs between people.
+
+        The user's id comes first in the one known sample. Should it come second, nobody is merged.
+        """
+        parsed = {}
+        for name in labels:
+            found = _NAME.fullmatch(name)
+            if found:
+                parsed[name] = found
+
+        def distinct(part: str) -> int:
+            return len({found[part] for found in parsed.values()})
+
+        user_comes_second = distinct("first_id") == 1 and distinct("second_id") > 1 and distinct("name") > 1
+        user_id = "second_id" if user_comes_second else "first_id"
+        return {name: replace(label, id=parsed[name][user_id]) for name, label in labels.items()}
+
+    # The roster
 
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
-        ids = [key for key in reversed(_IDS) if any(unwrap(sheet.cell(line, key)) for line in sheet.rows)]
-        if "endoflineindicator" not in sheet.keys or not ids:
+        """The students by "Username", or else "OrgDefinedId". An assignment's heading gives its title and maximum."""
+        id_keys = [key for key in _ID_HEADINGS if any(unwrap(sheet.cell(line, key)) for line in sheet.rows)]
+        if "endoflineindicator" not in sheet.keys or not id_keys:
             return None
-        columns = {index: found for index, heading in enumerate(sheet.header) if (found := _COLUMN.fullmatch(heading))}
-        return with_column(self.name, sheet, ids[0], columns, column)
+        columns = []
+        for index, heading in enumerate(sheet.header):
+            found = _GRADE_HEADING.fullmatch(heading)
+            if found:
+                columns.append(GradeColumn(index, (heading, found["title"]), maximum=found["maximum"] or ""))
+        return read_gradebook_export(sheet, system=self.name, id_key=id_keys[0], columns=columns, wanted=column)
+
+    # What goes back
 
     def grade_file(self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]]) -> str:
-        ids = {n: _IDS[key] for n, key in enumerate(map(heading_key, roster.header)) if key in _IDS}
-        table: list[list[Value]] = [
-            [*ids.values(), Verbatim(roster.header[roster.grade_column or 0]), "End-of-Line Indicator"]
-        ]
-        return csv_text(
-            table + [[*(Verbatim(row.cells[n]) for n in ids), grade.scaled(row.out_of), "#"] for row, grade in grades]
-        )
+        """The export's columns of ids, the assignment's, and "End-of-Line Indicator"."""
+        keys = [heading_key(heading) for heading in roster.header]
+        id_columns = [index for index, key in enumerate(keys) if key in _ID_HEADINGS]
+        id_headings = [_ID_HEADINGS[keys[index]] for index in id_columns]
+
+        table: list[list[Value]] = [[*id_headings, grade_heading(roster), "End-of-Line Indicator"]]
+        for enrolment, grade in grades:
+            ids = [Verbatim(enrolment.cells[index]) for index in id_columns]
+            table.append([*ids, grade.scaled(enrolment.out_of), "#"])
+        return csv_text(table)
 
     def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
-        found = _NAME.fullmatch(feedback[0].label.raw)
-        return (f"{found['head']}/feedback.html", pages(feedback)) if found and feedback[0].own else None
+        """A page in a folder that is named as the student's own upload was."""
+        first = feedback[0]
+        found = _NAME.fullmatch(first.label.raw)
+        if not found or not first.own:
+            return None
+        return f"{found['prefix']}/feedback.html", joined_pages(feedback)

@@ -1,4 +1,9 @@
-"""Canvas. Its names give the order of attempts, and no times."""
+"""Canvas.
+
+Download:    `<name>[_LATE]_<user's id>_<upload's number>_<file>`. That gives the order of uploads, and no times.
+Roster:      the gradebook's export, read in `Canvas.read_roster`.
+Grade file:  written in `Canvas.grade_file`.
+"""
 
 import json
 import re
@@ -6,98 +11,187 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grader.errors import UsageError
+from grader.lms.columns import GradeColumn, grade_heading, pick_column
 from grader.lms.labels import Label
-from grader.lms.roster import Enrolment, Roster, enrolments
-from grader.lms.system import Feedback, Grade, Match, System, pick_column, zipped
+from grader.lms.roster import Enrolment, Roster, read_enrolments
+from grader.lms.system import Feedback, Grade, Match, Reading, System, zipped
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold
 
 _NAME = re.compile(
     r"(?!.+_attempt_\d{4}(?:-\d\d){5}[_.])"  # Blackboard's start with a title, which may well hold two numbers
-    r"(?:(?P<early>LATE)_(?=anon_))?(?P<name>[^ ]*?)(?P<late>_LATE|_late)?_"
+    r"(?:(?P<late_if_anonymous>LATE)_(?=anon_))?(?P<name>[^ ]*?)(?P<late>_LATE|_late)?_"
     r"(?!20\d\d_[01]?\d_[0-3]?\d(?:\.|$|_\d))"  # a date is not a pair of ids
-    r"(?P<id>\d+|(?<=anon_)[A-Za-z0-9]+)_(?:(?P<order>[1-9]\d{0,20}|\d{3,20})_(?P<file>.+)|(?:text|link)\.html)"
+    r"(?P<id>\d+|(?<=anon_)[A-Za-z0-9]+)_(?:(?P<number>[1-9]\d{0,20}|\d{3,20})_(?P<file>.+)|(?:text|link)\.html)"
 )
-_ASSIGNMENT = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)", re.S)
-# In the order that the import expects.
-_NAMES = ("Student", "LastName", "FirstName")
-_IDS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account")
+_GRADE_HEADING = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)", re.S)
+_EXCUSED = ("ex", "excused")
+
+# The columns that a grade file copies from the export, in the order that the import expects.
+_NAME_HEADINGS = ("Student", "LastName", "FirstName")
+_ID_HEADINGS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account")
 
 
 class Canvas(System):
-    name, numbered, timed = "canvas", True, False
+    """Canvas's names and files."""
 
-    def read_name(self, name: str) -> tuple[int, Label] | None:
-        if not (found := _NAME.fullmatch(name)):
+    name = "canvas"
+    numbered = True
+    timed = False
+
+    # The download
+
+    def read_name(self, name: str) -> Reading | None:
+        found = _NAME.fullmatch(name)
+        if not found:
             return None
-        person = "" if found["name"] == "anon" else found["name"]
-        order, late = int(found["order"] or 0), bool(found["late"] or found["early"])
-        return found.end("id"), Label(self.name, found["id"], person, found["file"] or "", None, order, late)
+        label = Label(
+            self.name,
+            found["id"],
+            name="" if found["name"] == "anon" else found["name"],
+            file=found["file"] or "",
+            order=int(found["number"] or 0),
+            late=bool(found["late"] or found["late_if_anonymous"]),
+        )
+        return Reading(label, end=found.end("id"))
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         return {name: _past_a_groups_digits(label, roster) for name, label in labels.items()}
 
     def owner(self, label: Label, roster: Roster) -> Match:
-        return (roster.by_id.get(label.id), False) if roster.system == self.name else super().owner(label, roster)
+        """The student whose file this is. Canvas's own export has the very ids that are in the names."""
+        if roster.system == self.name:
+            return Match(roster.by_id.get(label.id))
+        return super().owner(label, roster)
+
+    # The roster
 
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
-        # Above the students stand the rows without an id: the posting policy, and the points.
-        points = next((n for n, row in sheet.rows.items() if "pointspossible" in map(heading_key, row)), None)
-        exported = "section" in sheet.keys and ("sisloginid" in sheet.keys or any(map(_ASSIGNMENT.match, sheet.header)))
-        if "id" not in sheet.keys or not {"student", "lastname"} & set(sheet.keys) or not (points or exported):
+        """The students by "ID". The assignment's column gives its maximum, and says who is excused."""
+        if not _is_export(sheet):
             return None
-        lines = [n for n in sheet.rows if sheet.cell(n, "id", "student", "lastname")]
-        if points is None and lines and not sheet.cell(lines[0], "id"):  # in another language
-            points = lines[0]
-        assignments = {
-            index: found.group(0, 1, 2)
-            for index, heading in enumerate(sheet.header)
-            if (found := _ASSIGNMENT.fullmatch(heading))
-            and not (points and heading_key(sheet.rows[points][index]) == "readonly")
-        }
-        if isinstance(index := pick_column(sheet, assignments, column), str):
-            raise UsageError(index)
-        out_of = sheet.number(points, sheet.rows[points][index], "the maximum mark") if points else None
-        rows = enrolments(sheet, "id", ((n, sheet.cell(n, "id")) for n in lines if n != points))
-        enrolled = (replace(row, out_of=out_of, excused=fold(row.cells[index]) in ("ex", "excused")) for row in rows)
-        return Roster(self.name, sheet.header, tuple(enrolled), index)
+        # Above the students stand the rows without an id: the posting policy, which has no name either, and the points.
+        lines = [line for line in sheet.rows if sheet.cell(line, "id", "student", "lastname")]
+        points_line = _points_line(sheet)
+        if points_line is None and lines and not sheet.cell(lines[0], "id"):
+            points_line = lines[0]  # in another language
+
+        grade_column = pick_column(sheet, _grade_columns(sheet, points_line), column).index
+        out_of = None
+        if points_line:
+            out_of = sheet.number(points_line, sheet.rows[points_line][grade_column], "the maximum mark")
+
+        ids = {line: sheet.cell(line, "id") for line in lines if line != points_line}
+        enrolled = []
+        for enrolment in read_enrolments(sheet, "id", ids):
+            excused = fold(enrolment.cells[grade_column]) in _EXCUSED
+            enrolled.append(replace(enrolment, out_of=out_of, excused=excused))
+        return Roster(self.name, sheet.header, tuple(enrolled), grade_column=grade_column)
+
+    # What goes back
 
     def grade_file(self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]]) -> str:
+        """The export's columns of names and ids, "Section", and the assignment's, under the row of points."""
         keys = [heading_key(heading) for heading in roster.header]
-        headings = [one for one in (*_NAMES, *_IDS) if heading_key(one) in keys] + ["Section"]
-        table: list[list[Value]] = [[*headings, Verbatim(roster.header[roster.grade_column or 0])]]
-        if (out_of := roster.enrolled[0].out_of) is not None:
-            table.append(["    Points Possible", *[None] * (len(headings) - 1), out_of])
-        for row, grade in grades:
-            own = dict(zip(keys, row.cells, strict=True), id=row.student.id)
-            cells = [(Verbatim if one in _IDS else str)(own.get(heading_key(one), "")) for one in headings]
-            table.append([*cells, grade.scaled(out_of)])
+        copied = [heading for heading in (*_NAME_HEADINGS, *_ID_HEADINGS) if heading_key(heading) in keys]
+        copied.append("Section")
+        table: list[list[Value]] = [[*copied, grade_heading(roster)]]
+
+        out_of = roster.enrolled[0].out_of
+        if out_of is not None:
+            blanks = [None] * (len(copied) - 1)
+            table.append(["    Points Possible", *blanks, out_of])
+
+        for enrolment, grade in grades:
+            exported = dict(zip(keys, enrolment.cells, strict=True))
+            exported["id"] = enrolment.student.id
+            row: list[Value] = []
+            for heading in copied:
+                text = exported.get(heading_key(heading), "")
+                row.append(Verbatim(text) if heading in _ID_HEADINGS else text)
+            table.append([*row, grade.scaled(out_of)])
         return csv_text(table)
 
     def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
-        """The student gets it under the name of their own upload, so it has to be a file of that kind."""
-        label, blocks = feedback[0].label, [block for one in feedback for block in one.text]
+        """A file of the same kind as the student's own upload, since they get it under that upload's name."""
+        label = feedback[0].label
         if not feedback[0].own or label.system != self.name or not label.order:
             return None
-        name, kind = label.raw, label.file.rpartition(".")[2].lower()
-        if any(map(str.isdigit, label.name.split("_"))):  # Canvas takes the first two numbers for its ids
-            name = f"{label.name.replace('_', '')}_{label.id}_{label.order}_{label.file}"
-        if kind in ("py", "txt"):
+        blocks = [block for lesson in feedback for block in lesson.text]
+        name = _name_for_upload(label)
+        extension = label.file.rpartition(".")[2].lower()
+        if extension in ("py", "txt"):
             return name, textwrap.indent("\n\n".join(blocks), "# ").encode(errors="replace")
-        from nbformat.v4 import new_markdown_cell, new_notebook  # here, since it is slow to import
-
-        cells = [new_markdown_cell(block, id=f"feedback-{n}") for n, block in enumerate(blocks)]
-        notebook = json.dumps(new_notebook(cells=cells), indent=1).encode()
-        return {"ipynb": (name, notebook), "zip": (name, zipped({"feedback.ipynb": notebook}))}.get(kind)
+        if extension == "ipynb":
+            return name, _notebook(blocks)
+        if extension == "zip":
+            return name, zipped({"feedback.ipynb": _notebook(blocks)})
+        return None
 
 
 def _past_a_groups_digits(label: Label, roster: Roster) -> Label:
-    """In `team_7_11_900_x`, the sender may be 7 or 11. The roster can tell."""
-    row = roster.by_id.get(label.id)
-    further = _NAME.fullmatch(f"_{label.order}_{label.file}")
-    if not further or row and row is roster.named(label.name):
+    """The label, read anew if its id is really part of a group's name.
+
+    In `team_7_11_900_x`, the sender may be 7 or 11. The roster can tell.
+    """
+    rest = _NAME.fullmatch(f"_{label.order}_{label.file}")
+    if not rest:
         return label
-    other = replace(label, name=f"{label.name}_{label.id}", id=further["id"], file=further["file"] or "")
-    other = _past_a_groups_digits(replace(other, order=int(further["order"] or 0)), roster)
-    return other if other.id in roster.by_id else label
+    enrolment = roster.by_id.get(label.id)
+    if enrolment and enrolment is roster.named(label.name):
+        return label
+    shifted = replace(
+        label,
+        name=f"{label.name}_{label.id}",
+        id=rest["id"],
+        order=int(rest["number"] or 0),
+        file=rest["file"] or "",
+    )
+    shifted = _past_a_groups_digits(shifted, roster)
+    return shifted if shifted.id in roster.by_id else label
+
+
+def _is_export(sheet: Sheet) -> bool:
+    """Whether the sheet is Canvas's. A plain list may well have "Student" and "ID" too, so it takes one more sign."""
+    has_names = "student" in sheet.keys or "lastname" in sheet.keys
+    if "id" not in sheet.keys or not has_names:
+        return False
+    if _points_line(sheet):
+        return True
+    has_assignment = any(_GRADE_HEADING.match(heading) for heading in sheet.header)
+    return "section" in sheet.keys and ("sisloginid" in sheet.keys or has_assignment)
+
+
+def _points_line(sheet: Sheet) -> int | None:
+    """The line that says "Points Possible", and gives each assignment's maximum."""
+    for line, cells in sheet.rows.items():
+        if any(heading_key(cell) == "pointspossible" for cell in cells):
+            return line
+    return None
+
+
+def _grade_columns(sheet: Sheet, points_line: int | None) -> list[GradeColumn]:
+    """The columns that are headed `<title> (<number>)`, except the totals, which are read only."""
+    columns = []
+    for index, heading in enumerate(sheet.header):
+        found = _GRADE_HEADING.fullmatch(heading)
+        is_read_only = points_line and heading_key(sheet.rows[points_line][index]) == "readonly"
+        if found and not is_read_only:
+            columns.append(GradeColumn(index, (heading, found["title"], found["id"])))
+    return columns
+
+
+def _name_for_upload(label: Label) -> str:
+    """The name by which Canvas finds an upload again. It takes the first two numbers in a name for its ids."""
+    name_holds_a_number = any(word.isdigit() for word in label.name.split("_"))
+    if name_holds_a_number:
+        return f"{label.name.replace('_', '')}_{label.id}_{label.order}_{label.file}"
+    return label.raw
+
+
+def _notebook(blocks: Sequence[str]) -> bytes:
+    """A notebook with a text cell for each block of Markdown."""
+    from nbformat.v4 import new_markdown_cell, new_notebook  # here, since it is slow to import
+
+    cells = [new_markdown_cell(block, id=f"feedback-{index}") for index, block in enumerate(blocks)]
+    return json.dumps(new_notebook(cells=cells), indent=1).encode()

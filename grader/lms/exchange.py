@@ -1,24 +1,40 @@
-"""nbgrader's exchange: `<student>+<assignment>+<time>`, or folders with a timestamp.txt."""
+"""nbgrader's exchange.
+
+Download:    `<student>+<assignment>+<time>`, or folders with a timestamp.txt.
+It has no roster and no grade file.
+"""
 
 import re
 from datetime import datetime
 
 from grader.lms.labels import Label
-from grader.lms.system import System
+from grader.lms.system import Reading, System
 from grader.util.text import read_time
 
 _NAME = re.compile(r"(?P<id>[^+]+)\+[^+]+\+(?P<time>\d{4}-\d\d-\d\d.*)")
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d)[:_-](\d\d)[:_-](\d\d(?:\.\d+)? ?(?:UTC|GMT|Z|[+-]\d\d:?\d\d)?)")
+_TIME = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d)[ T](?P<hour>\d\d)[:_-](?P<minute>\d\d)[:_-]"
+    r"(?P<second_and_zone>\d\d(?:\.\d+)? ?(?:UTC|GMT|Z|[+-]\d\d:?\d\d)?)"
+)
 
 
 class Exchange(System):
-    name, imports = "exchange", False
+    """The names of the folders in the exchange's `inbound`."""
 
-    def read_name(self, name: str) -> tuple[int, Label] | None:
+    name = "exchange"
+    imports = False
+
+    def read_name(self, name: str) -> Reading | None:
         found = _NAME.fullmatch(name)
-        return (found.start("time"), Label(self.name, found["id"], time=timestamp(found["time"]))) if found else None
+        if not found:
+            return None
+        label = Label(self.name, found["id"], time=timestamp(found["time"]))
+        return Reading(label, end=found.start("time"))
 
 
 def timestamp(text: str) -> datetime | None:
-    """`2024-09-24 21:26:00.123456 UTC`. A zip tool may have replaced the colons."""
-    return read_time(found.expand(r"\1 \2:\3:\4")) if (found := _TIME.match(text.strip())) else None
+    """The time in nbgrader's `2024-09-24 21:26:00.123456 UTC`. A zip tool may have replaced the colons."""
+    found = _TIME.match(text.strip())
+    if not found:
+        return None
+    return read_time(f"{found['day']} {found['hour']}:{found['minute']}:{found['second_and_zone']}")

@@ -1,29 +1,69 @@
-"""What the grader asks of an LMS. Each system's module overrides the parts in which it differs."""
+"""What the grader asks of an LMS.
+
+To add one, write a subclass of `System` in a module of its own, and list it in `SYSTEMS` in `__init__.py`.
+
+It must provide:
+    name            its key in `SYSTEMS`, and the stem of its grade file. Graded folders store it.
+    read_name       what the name of a downloaded file or folder says: whose it is, and when it came.
+
+To take grades back, it must also provide these. If it takes none, it sets `imports = False`.
+    read_roster     the students, and the assignment's column, from its export.
+    grade_file      the file that its gradebook imports.
+
+It may provide:
+    feedback_file   one student's member of a zip of feedback.
+    settle          where a name cannot be read without the rest of its folder, or without the roster.
+    owner           where the usual match of a label to the roster is wrong for it.
+    is_receipt      where it puts files of its own among a student's.
+
+Check `capped`, `timed` and `numbered` as well: each has a default.
+"""
 
 import io
-import re
+import stat
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from grader.errors import UsageError
 from grader.lms.labels import Label, Student
-from grader.lms.roster import Enrolment, Roster, enrolments
+from grader.lms.roster import PLAIN, Enrolment, Roster
 from grader.util.spreadsheets import Sheet
-from grader.util.text import fold, name_words
+from grader.util.text import name_words
 
-Match = tuple[Enrolment | None, bool]  # and whether only the name says so
+_SHORT_NUMBER_DIGITS = 3  # two people easily share a number this short by chance
+_ORDINARY_FILE = (stat.S_IFREG | 0o644) << 16  # a zip keeps the Unix mode in the upper half of its attributes
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one LMS makes of the name of a file or folder."""
+
+    label: Label
+    end: int  # where the LMS's own part of the name ends; of several readings, the one that ends first counts
+
+
+@dataclass(frozen=True)
+class Match:
+    """The student of the roster whom a label stands for, if any."""
+
+    enrolment: Enrolment | None
+    by_name: bool = False  # only the name says so, and no id
 
 
 @dataclass(frozen=True)
 class Grade:
+    """What goes into the LMS's column for one student."""
+
     score: float
     max_score: float
     comment: str = ""
     waiting: bool = False  # for a mark by hand
 
     def scaled(self, out_of: float | None) -> float:
-        return round(self.score * out_of / self.max_score if out_of and self.max_score else self.score, 2)
+        """The score on the LMS's scale, to two decimals. Without a scale it stays on ours."""
+        if out_of and self.max_score:
+            return round(self.score * out_of / self.max_score, 2)
+        return round(self.score, 2)
 
 
 @dataclass(frozen=True)
@@ -34,89 +74,91 @@ class Feedback:
     label: Label  # of the file that counts, which may be a team-mate's
     own: bool  # the student handed that file in
     lesson: str
-    page: str
+    page: str  # in HTML
     text: Sequence[str]  # the same, as blocks of Markdown that a group may share
 
 
 class System:
+    """One LMS. The module's docstring says which parts a subclass must provide."""
+
     name: str
-    imports = True  # grades, from a file
+    imports = True  # it takes grades from a file
     capped = False  # it skips a grade above its maximum
     timed = True  # it tells when work came
     numbered = False  # the ids in its file names mean nothing outside it
 
-    def read_name(self, name: str) -> tuple[int, Label] | None:
-        """Where the system's own part of a file's name ends, and what it says."""
+    # The download
+
+    def read_name(self, name: str) -> Reading | None:
+        """What the name of a file or folder says. None if this LMS did not make the name."""
         return None
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
-        """One folder's labels, with what takes the whole folder, the start of each file, or the roster to know."""
+        """This LMS's labels in one folder, completed with what no name tells alone.
+
+        `labels` and `heads` go by the name of the file or folder. A head is the start of a text file.
+        """
         return labels
 
     def is_receipt(self, label: Label, head: str) -> bool:
-        """Whether the system wrote this file, and the student put no words into it."""
+        """Whether the LMS wrote this file, and the student put no words into it."""
         return False
 
     def owner(self, label: Label, roster: Roster) -> Match:
-        row, named = roster.identified(label.id), roster.named(label.name)
-        if row and (not self.numbered or row is named or not named and _may_be(row, label, roster)):
-            return row, False
-        return named, True
+        """The student whose file this is: by id where that can be trusted, and else by name."""
+        by_id = roster.identified(label.id)
+        by_name = roster.named(label.name)
+        if by_id:
+            if not self.numbered or by_id is by_name:
+                return Match(by_id)
+            if not by_name and _may_match_by_number(by_id, label, roster):
+                return Match(by_id)
+        return Match(by_name, by_name=True)
+
+    # The roster
 
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
-        """None if the sheet is not this system's."""
+        """The class in this LMS's export. None if the sheet is no such export. `column` is what --column gave."""
         return None
 
+    # What goes back
+
     def grade_file(self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]]) -> str:
-        """What the system imports. It has a row for these students only, so that no other grade is touched."""
+        """The text of the file that the LMS imports. It has rows for these students only, and so touches no others."""
         raise NotImplementedError
 
     def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
-        """One student's member of the zip that the system takes in bulk, if it can reach them."""
+        """The name and content of one student's member of the zip that the LMS takes in bulk.
+
+        `feedback` has an item for each lesson. The result is None if the LMS cannot reach this student.
+        """
         return None
 
 
-def pages(feedback: Sequence[Feedback]) -> bytes:
-    return "\n".join(one.page for one in feedback).encode(errors="replace")
+def joined_pages(feedback: Sequence[Feedback]) -> bytes:
+    """One student's feedback on every lesson, as one HTML file."""
+    return "\n".join(lesson.page for lesson in feedback).encode(errors="replace")
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same bytes for the same files."""
+    """A zip of these files. It holds no times, so the same files give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():
             info = zipfile.ZipInfo(name)
-            info.external_attr = 0o100644 << 16
+            info.external_attr = _ORDINARY_FILE
             archive.writestr(info, data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
-def pick_column(sheet: Sheet, names: Mapping[int, Sequence[str]], column: str | None) -> int | str:
-    """The index of the assignment that goes by that name, or of the only one. Or else the problem."""
-    chosen = [index for index, own in names.items() if not column or fold(column) in map(fold, own)]
-    if len(chosen) == 1:
-        return chosen[0]
-    if not names:
-        return f"{sheet.path} has no assignment that is marked in points. Make one in the LMS, and export again."
-    choices = ", ".join(f'"{" ".join(sheet.header[index].split())}"' for index in chosen or names)
-    problem = ("has several assignments" if chosen else "has no assignment") + f' called "{column}"' * bool(column)
-    return f"{sheet.path} {problem}. Pick one with --column: {choices}."
-
-
-def with_column(name: str, sheet: Sheet, key: str, columns: Mapping[int, re.Match[str]], column: str | None) -> Roster:
-    """An export that serves as a class list even where its assignment cannot be told."""
-    roster = Roster(name, sheet.header, tuple(enrolments(sheet, key, ((n, sheet.cell(n, key)) for n in sheet.rows))))
-    index = pick_column(sheet, {n: [found[0], *found.groups("")[::2]] for n, found in columns.items()}, column)
-    if isinstance(index, str):
-        if column:
-            raise UsageError(index)
-        return replace(roster, problem=index)
-    out_of = sheet.number(min(sheet.rows, default=2) - 1, columns[index][2] or "", "the maximum mark")
-    return replace(roster, enrolled=tuple(replace(row, out_of=out_of) for row in roster.enrolled), grade_column=index)
-
-
-def _may_be(row: Enrolment, label: Label, roster: Roster) -> bool:
-    """Whether the names allow a match by number. A short number is easily shared by chance."""
-    theirs, ours = "".join(name_words(label.name)), name_words(row.student.name)
-    agree = len(label.id) > 3 or not theirs or not ours or any(word in theirs for word in ours)
-    return agree and roster.system == "plain"
+def _may_match_by_number(enrolment: Enrolment, label: Label, roster: Roster) -> bool:
+    """Whether an LMS's number may be taken for an id of the roster. If it is short, the names must not disagree."""
+    if roster.system != PLAIN:
+        return False
+    if len(label.id) > _SHORT_NUMBER_DIGITS:
+        return True
+    name_on_label = "".join(name_words(label.name))
+    words_on_roster = name_words(enrolment.student.name)
+    if not name_on_label or not words_on_roster:
+        return True
+    return any(word in name_on_label for word in words_on_roster)
