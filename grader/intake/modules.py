@@ -1,58 +1,113 @@
 """The student's own .py files that a notebook imports or runs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from grader.intake.names import first_name
+from grader.intake.names import base_name, without_copy_number
 from grader.intake.values import Program, Submission, Upload
 from grader.util.files import digest
 
-_LOADING = re.compile(r"^.*(?:\bimport|%run|run_line_magic|\bopen\(|\brun_path\().*$", re.M)
+Versions = dict[str, list[Upload]]  # every version of each module, the latest last, by its path from the notebook
+
+_MAX_MODULES = 200  # that are offered to a notebook
+_MAX_LOADERS = 200  # files that are searched for what they load
+_MAX_PATH_PARTS = 8
+_LINE_THAT_LOADS = re.compile(r"^.*(?:\bimport|%run|run_line_magic|\bopen\(|\brun_path\().*$", re.M)
 _SAFE_PART = re.compile(r"\w[\w .-]{0,80}")
 
 
-def modules_for(notebook: Upload, code: Sequence[str], modules: Sequence[Upload]) -> dict[str, list[Upload]]:
-    """Every version of each, the latest last, by its path from the notebook's folder."""
-    found: dict[str, list[Upload]] = {}
-    home, ordered = PurePosixPath(notebook.name).parent, len({one.clock for one in modules}) == 1
-    for one in sorted(modules, key=lambda one: (ordered and one.sequence, one.file.modified, one.name, one.id)):
-        path = PurePosixPath(first_name(one.name))
-        parts = path.relative_to(home).parts if path.is_relative_to(home) else path.parts[-1:]
-        if (
-            all(map(_SAFE_PART.fullmatch, parts))
-            and len(parts) <= 8
-            and not one.file.is_checkpoint
-            and one is not notebook
-        ):
-            found.setdefault("/".join(parts), []).append(one)
-    # One that was imported from beside the notebook may have been handed in inside a folder or a zip.
-    found = {path.rpartition("/")[2]: own for path, own in found.items() if "__init__" not in path} | found
+def modules_among(sent: Sequence[Upload]) -> list[Upload]:
+    """The .py files that a student's notebooks may load. Of very many, the least deep are kept."""
+    modules = [upload for upload in sent if upload.file.module is not None]
+    modules.sort(key=lambda module: module.name.count("/"))
+    return modules[:_MAX_MODULES]
 
-    used: dict[str, list[Upload]] = {}
-    text = "\n".join(code) if found else ""
-    while text:
-        named = set(re.findall(r"\w+", "\n".join(_LOADING.findall(text))))
-        more = {path: own for path, own in found.items() if path not in used and re.split(r"\W", path)[0] in named}
-        used |= more
-        text = "\n".join(own[-1].file.module or "" for own in more.values())
-    return used
+
+def without_loaded_modules(sent: Sequence[Upload], modules: Sequence[Upload]) -> list[Upload]:
+    """The files that no other file loads. A module that is loaded is no attempt, even if it defines an exercise."""
+    loaders = [upload for upload in sent if upload.file.works]
+    loaders.sort(key=lambda loader: loader.file.module is not None)  # notebooks first
+    loaded_names: set[str] = set()
+    for loader in loaders[:_MAX_LOADERS]:
+        for versions in _loaded_by(loader, loader.file.works[0].code, modules).values():
+            loaded_names.update(version.name for version in versions)
+    return [upload for upload in sent if upload.name not in loaded_names]
 
 
 def with_modules(submission: Submission, notebook: Upload, modules: Sequence[Upload]) -> Submission:
-    """The latest version of each counts, so the work is as late as the last of them."""
-    used = {path: own[-1] for path, own in modules_for(notebook, submission.program.cells, modules).items()}
-    if not used:
+    """The submission, with the latest version of each module that its notebook loads."""
+    loaded = _loaded_by(notebook, submission.program.cells, modules)
+    if not loaded:
         return submission
-    program = Program(submission.program.cells, {path: one.file.module or "" for path, one in used.items()})
-    submission = replace(submission, program=program, upload=f"{notebook.id}+{digest(sorted(program.modules.items()))}")
-    last = max(used.values(), key=lambda one: one.sequence)
+    latest = {path: versions[-1] for path, versions in loaded.items()}
+    sources = {path: module.file.module or "" for path, module in latest.items()}
+    submission = replace(
+        submission,
+        program=Program(submission.program.cells, sources),
+        upload=f"{notebook.id}+{digest(sorted(sources.items()))}",
+    )
+    return _dated_by_modules(submission, notebook, list(latest.values()))
+
+
+def _dated_by_modules(submission: Submission, notebook: Upload, used: Sequence[Upload]) -> Submission:
+    """The submission, as late as the last module that it uses. It is flagged if that changes its time, or might."""
+    last = max(used, key=lambda module: module.sequence)
     if last.clock == notebook.clock and last.sequence > notebook.sequence:
         label = replace(notebook.label, time=last.label.time, late=notebook.label.late or last.label.late)
-        submission = replace(submission, label=label)
         if label != notebook.label:
-            return submission.flagged(f"It uses {last}, which came after the notebook, and so sets the time.")
-    if unordered := next((one for one in used.values() if one.clock != notebook.clock), None):
-        return submission.flagged(f"It uses {unordered}, and nothing tells whether that came after the notebook.")
+            note = f"It uses {last}, which came after the notebook, and so sets the time."
+            return replace(submission, label=label).flagged(note)
+    for module in used:
+        if module.clock != notebook.clock:
+            return submission.flagged(f"It uses {module}, and nothing tells whether that came after the notebook.")
     return submission
+
+
+def _loaded_by(notebook: Upload, code: Sequence[str], modules: Sequence[Upload]) -> Versions:
+    """The modules that the notebook's code loads, and those that they load in turn."""
+    offered = _offered_to(notebook, modules)
+    if not offered:
+        return {}
+    loaded: Versions = {}
+    unsearched = "\n".join(code)
+    while unsearched:
+        loading_lines = "\n".join(_LINE_THAT_LOADS.findall(unsearched))
+        mentioned = set(re.findall(r"\w+", loading_lines))
+        new_paths = [path for path in offered if path not in loaded and _import_name(path) in mentioned]
+        for path in new_paths:
+            loaded[path] = offered[path]
+        unsearched = "\n".join(loaded[path][-1].file.module or "" for path in new_paths)
+    return loaded
+
+
+def _offered_to(notebook: Upload, modules: Sequence[Upload]) -> Versions:
+    """The modules that the notebook could load."""
+    home = PurePosixPath(notebook.name).parent
+    by_path: Versions = defaultdict(list)
+    for module in _oldest_first(modules):
+        if module is notebook or module.file.is_checkpoint:
+            continue
+        path = PurePosixPath(without_copy_number(module.name))
+        parts = path.relative_to(home).parts if path.is_relative_to(home) else path.parts[-1:]
+        if len(parts) <= _MAX_PATH_PARTS and all(_SAFE_PART.fullmatch(part) for part in parts):
+            by_path["/".join(parts)].append(module)
+
+    # One that was imported from beside the notebook may have been handed in inside a folder or a zip.
+    by_name = {base_name(path): versions for path, versions in by_path.items() if "__init__" not in path}
+    return {**by_name, **by_path}
+
+
+def _oldest_first(modules: Sequence[Upload]) -> list[Upload]:
+    """The modules as they came, if they are all on one clock, and else as they were saved."""
+    ordered = sorted(modules, key=lambda module: (module.file.modified, module.name, module.id))
+    if len({module.clock for module in modules}) == 1:
+        ordered.sort(key=lambda module: module.sequence)
+    return ordered
+
+
+def _import_name(path: str) -> str:
+    """The word by which code loads a path: `tools/text.py` and `tools.py` both give `tools`."""
+    return re.split(r"\W", path)[0]

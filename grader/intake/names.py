@@ -1,34 +1,45 @@
-"""The names of files, and sources that Python can compile."""
+"""Take the names of files apart, and make names and sources safe to handle."""
 
 import re
 import unicodedata
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
-_SUFFIXES = re.compile(r"(\.(ipynb|py|txt|json|zip|pdf|html?|docx?|odt|rar|7z|tar|t?gz)){1,4}$", re.I)
+_KNOWN_SUFFIXES = re.compile(r"(\.(ipynb|py|txt|json|zip|pdf|html?|docx?|odt|rar|7z|tar|t?gz)){1,4}$", re.I)
+_LAST_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{0,10}$|\.7z$")
+_COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))+(?=(\.\w+)?$)")
 
 
 def tidy(source: str) -> str:
-    """Text with Unix line ends that Python can compile and UTF-8 can hold."""
+    """The text with Unix line ends, in a form that Python can compile and UTF-8 can hold."""
     source = source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
-    return source if source.isascii() else _SURROGATE.sub("\ufffd", source).lstrip("\ufeff")
+    if source.isascii():
+        return source
+    return _SURROGATE.sub("\ufffd", source).lstrip("\ufeff")
 
 
 def printable(name: str) -> str:
-    """A file's name on one line. Escapes keep two different names apart."""
-    return unicodedata.normalize("NFC", _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], name))
+    """A file's name on one line. What cannot be printed is escaped, which keeps two different names apart."""
+    escaped = _UNPRINTABLE.sub(lambda found: ascii(found[0]).strip("'"), name)
+    return unicodedata.normalize("NFC", escaped)
+
+
+def base_name(path: str) -> str:
+    """The last part of a path that is written with slashes."""
+    return path.rpartition("/")[2]
 
 
 def stem(name: str) -> str:
-    """`jane.doe.ipynb.txt` gives `jane.doe`."""
-    return _SUFFIXES.sub("", name).strip() or name
-
-
-def first_name(name: str) -> str:
-    """Without the number that Canvas or a browser gives to a second copy."""
-    return re.sub(r"(-\d+| ?\(\d+\))+(?=(\.\w+)?$)", "", name)
+    """A name without the suffixes that work comes in: `jane.doe.ipynb.txt` gives `jane.doe`."""
+    return _KNOWN_SUFFIXES.sub("", name).strip() or name
 
 
 def suffix(name: str) -> str:
-    found = re.search(r"\.[a-z][a-z0-9]{0,10}$|\.7z$", name.lower().rstrip())
+    """The last suffix of a name, in lower case and with its dot. Empty if it has none."""
+    found = _LAST_SUFFIX.search(name.lower().rstrip())
     return found[0] if found else ""
+
+
+def without_copy_number(name: str) -> str:
+    """A name without the number that Canvas or a browser gives to a second copy: `a-1.py` and `a (1).py` are `a.py`."""
+    return _COPY_NUMBER.sub("", name)
