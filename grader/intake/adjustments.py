@@ -1,7 +1,6 @@
-"""The instructor's list of extensions, days late, points and groups."""
+"""The instructor's list of exceptions for single students: extensions, days late, points and groups."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,63 +11,103 @@ from grader.lms.roster import IDS, NAMES, group_name, unwrap
 from grader.util.spreadsheets import Sheet, read_sheet
 from grader.util.text import read_due
 
+# The keys of the columns that say who is meant, that say what changes, and that are known to change nothing.
 _WHO = ("student", *IDS)
 _WHAT = ("due", "dayslate", "points", "reason", "group")
+_HARMLESS = (*NAMES, "section")
+
+_THE_COLUMNS = "The columns are student, due, days_late, points, reason and group, each once."
 _SOUNDS_COUNTED = re.compile("due|deadline|exten|^late|late$|day|point|bonus|penalt|^marks?$|group|team|partner")
-_NUMBER = re.compile(r"[-+\u2212]? ?[.,]?\d|\w+ \d+,? \d{4}")
+_NUMBER_OR_DATE = re.compile(r"[-+\u2212]? ?[.,]?\d|\w+ \d+,? \d{4}")
 
 
 def read_adjustments(path: Path, directory: Directory) -> list[Adjustment]:
+    """The adjustments in a CSV file. Each names its student by id, which still finds them if they leave the roster."""
     sheet = read_sheet(path, _WHO, _WHAT)
     _require_known_columns(sheet)
-    line_of: dict[str, int] = {}
-    adjustments = dict(_rows(sheet))
-    for line, one in adjustments.items():
-        if directory.roster and not directory.knows(one.student):
-            raise sheet.error(
-                line, f'"{one.student}" is not exactly one student of the roster. Give their id or login.'
-            )
-        if (first := line_of.setdefault(directory.find(one.student), line)) != line:
-            raise sheet.error(line, f'"{one.student}" is also on line {first}. Give each student one line.')
-    # By id, which still finds them if they leave the roster.
-    return [replace(one, student=directory.find(one.student)) for one in adjustments.values()]
+    by_line = {line: _read_line(sheet, line) for line in sheet.rows}
+
+    adjustments = []
+    first_lines: dict[str, int] = {}
+    for line, adjustment in by_line.items():
+        named = adjustment.student
+        if directory.roster and not directory.knows(named):
+            raise sheet.error(line, f'"{named}" is not exactly one student of the roster. Give their id or login.')
+        student_id = directory.find(named)
+        if student_id in first_lines:
+            raise sheet.error(line, f'"{named}" is also on line {first_lines[student_id]}. Give each student one line.')
+        first_lines[student_id] = line
+        adjustments.append(replace(adjustment, student=student_id))
+    return adjustments
 
 
 def by_student(assignment: Assignment, directory: Directory, lesson: str) -> dict[str, Adjustment]:
-    """Where several files speak of one student, each thing is as the last that gives it."""
-    found: dict[str, Adjustment] = {}
-    for one in (one for own in assignment.adjustments.values() for one in own if lesson in one.lessons):
-        old = found.get(student := directory.find(one.student), Adjustment(student))
-        given = {name: value for name, value in vars(one).items() if value not in (None, "")}
-        given["reason"] = " ".join(dict.fromkeys(filter(None, (old.reason, one.reason))))
-        given["points"] = given.get("points", old.points) if lesson == min(one.lessons) else old.points  # added once
-        found[student] = replace(old, **given)
-    return found
+    """The adjustments for one lesson, by the student's id, with those of several files merged."""
+    merged: dict[str, Adjustment] = {}
+    for adjustments in assignment.adjustments.values():
+        for adjustment in adjustments:
+            if lesson in adjustment.lessons:
+                student_id = directory.find(adjustment.student)
+                earlier = merged.get(student_id, Adjustment(student_id))
+                merged[student_id] = _merge(earlier, adjustment, lesson)
+    return merged
+
+
+def _merge(earlier: Adjustment, later: Adjustment, lesson: str) -> Adjustment:
+    """Two adjustments of one student as one. Each thing is as the later gives it, if it does. The reasons add up."""
+    # Points that were given for several lessons at once are added once, to the first.
+    gives_points = later.points is not None and lesson == min(later.lessons)
+    reasons = dict.fromkeys(reason for reason in (earlier.reason, later.reason) if reason)
+    return replace(
+        later,
+        due=later.due or earlier.due,
+        days_late=earlier.days_late if later.days_late is None else later.days_late,
+        points=later.points if gives_points else earlier.points,
+        reason=" ".join(reasons),
+        group=later.group or earlier.group,
+    )
 
 
 def _require_known_columns(sheet: Sheet) -> None:
-    """Words in another column are the instructor's own. A date, a number or a group was most likely meant to count."""
-    columns = "The columns are student, due, days_late, points, reason and group, each once."
+    """Refuse a sheet with a column that was meant to count and would not, or with none that would."""
     for index, key in enumerate(sheet.keys):
-        cells = [row[index] for row in sheet.rows.values() if row[index]]
-        counts = (
-            bool(cells) and _SOUNDS_COUNTED.search(key) or any(_NUMBER.match(one) or read_due(one) for one in cells)
-        )
-        if counts and key not in (*_WHO, *_WHAT, *NAMES, "section") or key in _WHAT and sheet.keys.count(key) > 1:
-            raise UsageError(f'{sheet.path} has a column "{sheet.header[index]}" that would not be read. {columns}')
-    if not {*sheet.keys} & {*_WHAT}:
-        raise UsageError(f"{sheet.path} has no column that would change anything. {columns}")
+        is_known = key in (*_WHO, *_WHAT, *_HARMLESS)
+        is_repeated = key in _WHAT and sheet.keys.count(key) > 1
+        if is_repeated or (not is_known and _seems_meant_to_count(sheet, index)):
+            heading = sheet.header[index]
+            raise UsageError(f'{sheet.path} has a column "{heading}" that would not be read. {_THE_COLUMNS}')
+    if not any(key in _WHAT for key in sheet.keys):
+        raise UsageError(f"{sheet.path} has no column that would change anything. {_THE_COLUMNS}")
 
 
-def _rows(sheet: Sheet) -> Iterator[tuple[int, Adjustment]]:
-    for line in sheet.rows:
-        if not (student := unwrap(sheet.cell(line, *_WHO))):
-            raise sheet.error(line, "the student's cell is empty. Fill it in, or remove the line.")
-        if (text := sheet.cell(line, "due")) and not read_due(text):
-            raise sheet.error(line, f'"{text}" is no date, or could be two. Write it like "5 Feb 2027 23:59".')
-        days = sheet.number(line, sheet.cell(line, "dayslate"), "days_late")
-        if days is not None and (days < 0 or days % 1):
-            raise sheet.error(line, "days_late counts the days begun, so it is a whole number, 0 or more.")
-        points, group = sheet.number(line, sheet.cell(line, "points"), "points"), group_name(sheet.cell(line, "group"))
-        due, whole = read_due(text) if text else None, None if days is None else int(days)
-        yield line, Adjustment(student, due, whole, points, sheet.cell(line, "reason"), group)
+def _seems_meant_to_count(sheet: Sheet, column: int) -> bool:
+    """Whether a column holds dates, numbers or groups. Other words are the instructor's own remarks."""
+    texts = [row[column] for row in sheet.rows.values() if row[column]]
+    if texts and _SOUNDS_COUNTED.search(sheet.keys[column]):
+        return True
+    return any(_NUMBER_OR_DATE.match(text) or read_due(text) for text in texts)
+
+
+def _read_line(sheet: Sheet, line: int) -> Adjustment:
+    """The adjustment on one line, with its student as the instructor wrote them."""
+    student = unwrap(sheet.cell(line, *_WHO))
+    if not student:
+        raise sheet.error(line, "the student's cell is empty. Fill it in, or remove the line.")
+
+    due_text = sheet.cell(line, "due")
+    due = read_due(due_text) if due_text else None
+    if due_text and not due:
+        raise sheet.error(line, f'"{due_text}" is no date, or could be two. Write it like "5 Feb 2027 23:59".')
+
+    days_late = sheet.number(line, sheet.cell(line, "dayslate"), "days_late")
+    if days_late is not None and (days_late < 0 or not days_late.is_integer()):
+        raise sheet.error(line, "days_late counts the days begun, so it is a whole number, 0 or more.")
+
+    return Adjustment(
+        student,
+        due=due,
+        days_late=None if days_late is None else int(days_late),
+        points=sheet.number(line, sheet.cell(line, "points"), "points"),
+        reason=sheet.cell(line, "reason"),
+        group=group_name(sheet.cell(line, "group")),
+    )
