@@ -1,4 +1,7 @@
-"""Turn one file's bytes into cells. Outputs are dropped here."""
+"""Turn one file's bytes into cells, whether it is a notebook or a script. Outputs are dropped here.
+
+Nothing in a notebook's JSON is trusted to have the type that the format gives it.
+"""
 
 import json
 import re
@@ -15,106 +18,145 @@ from grader.util.text import decode
 
 NOT_WORK = "is not a notebook or a Python file"
 _SEND_NOTEBOOK = "which cannot be run; hand in the .ipynb file"
-_PRINTED = {".pdf": "a PDF", ".html": "an HTML page", ".htm": "an HTML page"}
 _TOO_LONG = f"is too long: the limit is {limits.FILE_LINES:,} lines"
+_PRINTOUTS = {".pdf": "a PDF", ".html": "an HTML page", ".htm": "an HTML page"}
+
+_NOTEBOOK_START = re.compile(r'\{\s*"(cells|metadata|nbformat)"')
+_HTML_START = re.compile(r"<(!doctype|html|head|meta|body|\?xml)", re.I)
+_FUNCTION = re.compile(r"^def \w+\(", re.M)
+_SOURCE_KEYS = ("source", "input", "code", "text")  # the first is nbformat 4's
 
 
 @dataclass(frozen=True)
 class Document:
+    """The cells of one file, and what a person should know of its form."""
+
     cells: tuple[Cell, ...]
     is_script: bool = False
     notes: tuple[str, ...] = ()
 
 
 def read_document(name: str, data: bytes) -> Document:
-    """Go by the content where it is plain, since names are often wrong."""
+    """The cells of a file, or `Unreadable`. It goes by the content where that is plain, since names are often wrong."""
     if data.startswith(b"%PDF"):
         raise Unreadable(f"is a PDF, {_SEND_NOTEBOOK}")
     text = decode(data).lstrip("\ufeff\0 \t\r\n")
     kind = suffix(name)
     if not text:
         raise Unreadable("is empty")
-    if text.startswith("{") and kind != ".py" or re.match(r'\{\s*"(cells|metadata|nbformat)"', text):
-        return _notebook(text)
-    if re.match(r"<(!doctype|html|head|meta|body|\?xml)", text, re.I):
+    if _NOTEBOOK_START.match(text) or (text.startswith("{") and kind != ".py"):
+        return _read_notebook(text)
+    if _HTML_START.match(text):
         raise Unreadable(f"is an HTML page, {_SEND_NOTEBOOK}")
-    if kind in _PRINTED:
-        raise Unreadable(f"is {_PRINTED[kind]}, {_SEND_NOTEBOOK}")
-    if kind == ".py" or re.search(r"^def \w+\(", text[: limits.SCRIPT_BYTES], re.M):
-        return _script(text)
+    if kind in _PRINTOUTS:
+        raise Unreadable(f"is {_PRINTOUTS[kind]}, {_SEND_NOTEBOOK}")
+    if kind == ".py" or _FUNCTION.search(text[: limits.SCRIPT_BYTES]):
+        return _read_script(text)
     if kind == ".zip":
         raise Unreadable("is damaged, or is not a zip")
     raise Unreadable("is damaged, or is not a notebook" if ".ipynb" in name.lower() else NOT_WORK)
 
 
-def _script(text: str) -> Document:
+def _read_script(text: str) -> Document:
     if len(text) > limits.SCRIPT_BYTES:
         raise Unreadable(f"is too large: the limit for a Python file is {megabytes(limits.SCRIPT_BYTES)}")
     text = tidy(text)
     if text.count("\n") > limits.FILE_LINES:
         raise Unreadable(_TOO_LONG)
-    return Document(script_cells(text), True, ("This is a Python file, not a notebook; its code was used.",))
+    note = "This is a Python file, not a notebook; its code was used."
+    return Document(script_cells(text), is_script=True, notes=(note,))
 
 
-def _notebook(text: str) -> Document:
-    if len(text) > limits.JSON_CONTAINERS and text.count("[") + text.count("{") > limits.JSON_CONTAINERS:
+def _read_notebook(text: str) -> Document:
+    """The cells of a notebook in any version of the format."""
+    notebook = _parse_json(text)
+    raw_cells = notebook.get("cells")
+    worksheets = notebook.get("worksheets")
+    is_old_format = raw_cells is None and isinstance(worksheets, list)
+    if is_old_format:
+        raw_cells = []
+        for worksheet in worksheets:
+            raw_cells += _field(worksheet, "cells", list)
+    if not isinstance(raw_cells, list):
+        raise Unreadable("is not a notebook: it has no cells")
+    if len(raw_cells) > limits.FILE_LINES:
+        raise Unreadable(_TOO_LONG)
+
+    cells = tuple(_read_cell(raw, is_old_format) for raw in raw_cells if isinstance(raw, dict))
+    if not any(cell.kind == "code" for cell in cells):
+        raise Unreadable("has no code cells, or none of a kind that can be read")
+    if sum(cell.source.count("\n") + 1 for cell in cells) > limits.FILE_LINES:
+        raise Unreadable(_TOO_LONG)
+    notes = ("The notebook is in an old format (before nbformat 4).",) if is_old_format else ()
+    return Document(cells, notes=notes)
+
+
+def _parse_json(text: str) -> Any:
+    """The object in a text that starts with a brace. Padding after it, and control characters in it, are allowed."""
+    may_be_too_much = len(text) > limits.JSON_CONTAINERS  # this spares most files the count
+    if may_be_too_much and text.count("[") + text.count("{") > limits.JSON_CONTAINERS:
         raise Unreadable("holds too much data; clear its outputs and save it again")
     try:
-        notebook = json.loads(text.rstrip("\0\x1a \t\r\n"), strict=False)
+        return json.loads(text.rstrip("\0\x1a \t\r\n"), strict=False)
     except RecursionError:
         raise Unreadable("is nested too deeply to be a notebook") from None
     except ValueError:
         raise Unreadable("is cut short or damaged: it is not valid JSON, as a notebook must be") from None
 
-    notes = []
-    raw = notebook.get("cells")
-    if raw is None and isinstance(sheets := notebook.get("worksheets"), list):
-        raw = [cell for sheet in sheets for cell in _part(sheet, "cells", list)]
-        notes.append("The notebook is in an old format (before nbformat 4).")
-    if not isinstance(raw, list):
-        raise Unreadable("is not a notebook: it has no cells")
-    if len(raw) > limits.FILE_LINES:
-        raise Unreadable(_TOO_LONG)
-    cells = tuple(_cell(cell, old=bool(notes)) for cell in raw if isinstance(cell, dict))
-    if not any(cell.kind == "code" for cell in cells):
-        raise Unreadable("has no code cells, or none of a kind that can be read")
-    if sum(cell.source.count("\n") + 1 for cell in cells) > limits.FILE_LINES:
-        raise Unreadable(_TOO_LONG)
-    return Document(cells, notes=tuple(notes))
 
-
-def _cell(raw: dict[str, Any], old: bool) -> Cell:
-    source = next((raw[key] for key in ("source", "input", "code", "text") if key in raw), "")
-    if isinstance(source, list):
-        lines = [line for line in source if isinstance(line, str)]
-        source = ("\n" if old and not any("\n" in line for line in lines) else "").join(lines)  # as nbformat 2 has them
-    source = _with_pictures(tidy(source), _part(raw, "attachments", dict)) if isinstance(source, str) else ""
+def _read_cell(raw: dict[str, Any], is_old_format: bool) -> Cell:
+    """One cell of a notebook. Every kind of cell but code counts as text."""
+    source = _read_source(raw, is_old_format)
     if raw.get("cell_type") == "heading":
         source = f"# {source}"
-    metadata = _part(raw, "metadata", dict)
+    is_code = str(raw.get("cell_type", "code")).lower() == "code"
+    metadata = _field(raw, "metadata", dict)
     return Cell(
-        "code" if str(raw.get("cell_type", "code")).lower() == "code" else "markdown",
-        source,
-        _part(raw, "id", str) or _part(metadata, "id", str) or None,  # Colab keeps it in the metadata
-        _part(metadata.get("nbgrader"), "grade_id", str) or None,
+        kind="code" if is_code else "markdown",
+        source=source,
+        id=_field(raw, "id", str) or _field(metadata, "id", str) or None,  # Colab keeps it in the metadata
+        grade_id=_field(metadata.get("nbgrader"), "grade_id", str) or None,
     )
 
 
-def _with_pictures(source: str, attachments: dict[str, Any]) -> str:
-    """A pasted picture goes into the text, in Markdown's own form, in place of the link to it."""
-    for name, forms in list(attachments.items())[: limits.PICTURES]:
-        for kind, data in list(forms.items())[:1] if isinstance(forms, dict) else ():
-            data = re.sub(r"[^A-Za-z0-9+/=]", "", "".join(map(str, data)) if isinstance(data, list) else str(data))
-            target = f"attachment:(?:{re.escape(name)}|{re.escape(quote(name, errors='replace'))})"
-            picture = f"![](data:{re.sub(r'[^a-z/+]', '', kind).replace('jpg', 'jpeg')};base64,{data})"
-            link = re.compile(
-                rf"!\[[^\]\n]{{0,200}}\]\({target}[^)\n]{{0,200}}\)|<img [^>]{{0,200}}{target}[^>]{{0,200}}>"
-            )
-            source = link.sub(picture, source, 1) if link.search(source) else f"{source}\n\n{picture}"
+def _read_source(raw: dict[str, Any], is_old_format: bool) -> str:
+    """The text of a cell, with the pictures that were pasted into it."""
+    source = next((raw[key] for key in _SOURCE_KEYS if key in raw), "")
+    if isinstance(source, list):
+        lines = [line for line in source if isinstance(line, str)]
+        lacks_line_ends = is_old_format and not any("\n" in line for line in lines)  # as in nbformat 2
+        source = "\n".join(lines) if lacks_line_ends else "".join(lines)
+    if not isinstance(source, str):
+        return ""
+
+    source = tidy(source)
+    attachments = _field(raw, "attachments", dict)
+    for name in list(attachments)[: limits.PICTURES]:
+        forms = _field(attachments, name, dict)
+        if forms:
+            media_type = next(iter(forms))
+            source = _with_picture(source, name, _inline_picture(media_type, forms[media_type]))
     return source
 
 
-def _part(parent: object, key: str, kind: type) -> Any:
-    """`parent[key]`, or an empty value where the file holds something of another type."""
+def _inline_picture(media_type: str, data: object) -> str:
+    """A picture in Markdown's own form, with its bytes in the address. Nothing else gets into that address."""
+    text = "".join(map(str, data)) if isinstance(data, list) else str(data)
+    base64 = re.sub(r"[^A-Za-z0-9+/=]", "", text)
+    media_type = re.sub(r"[^a-z/+]", "", media_type).replace("jpg", "jpeg")
+    return f"![](data:{media_type};base64,{base64})"
+
+
+def _with_picture(source: str, name: str, picture: str) -> str:
+    """A cell's text with a picture in place of the link to the attachment of that name, or else at the end."""
+    target = f"attachment:(?:{re.escape(name)}|{re.escape(quote(name, errors='replace'))})"
+    markdown_link = rf"!\[[^\]\n]{{0,200}}\]\({target}[^)\n]{{0,200}}\)"
+    html_link = rf"<img [^>]{{0,200}}{target}[^>]{{0,200}}>"
+    linked, links = re.subn(f"{markdown_link}|{html_link}", picture, source, count=1)
+    return linked if links else f"{source}\n\n{picture}"
+
+
+def _field(parent: object, key: str, kind: type) -> Any:
+    """`parent[key]`, or an empty value of its kind where the file holds nothing or something else."""
     value = parent.get(key) if isinstance(parent, dict) else None
     return value if isinstance(value, kind) else kind()
