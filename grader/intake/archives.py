@@ -20,11 +20,21 @@ from grader.intake import limits
 from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import printable, suffix
 
+_KIT_FOLDER = "coursekit"
+_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules", _KIT_FOLDER}
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "__pycache__"}
-_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules", "checker", "coursekit"}
-_WORTH_READING = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
+_SUFFIXES_WORTH_LOADING = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
+_LIKE_A_NOTEBOOK = re.compile(r"\.i?pyn?b")  # anywhere in the name, and misspelt too
+
+_ZIP_SIGNATURE = b"PK"
+_ZIP_ENTRY_SIGNATURE = b"PK\x01\x02"  # starts each entry of the table of contents
+_ENCRYPTED_FLAG = 0x1
+_UTF8_NAME_FLAG = 0x800
+_ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:/")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error)
 _ZIP_ERRORS = (*_DAMAGE, OSError, EOFError, ValueError, RuntimeError, OverflowError)
+
+_CANNOT_OPEN = "could not be opened"
 _LINK = "is a link, and links are not followed"
 _LOCKED = "is protected by a password"
 _TOO_DEEP = f"lies more than {limits.FOLDER_DEPTH} folders deep"
@@ -32,95 +42,118 @@ _TOO_DEEP = f"lies more than {limits.FOLDER_DEPTH} folders deep"
 
 @dataclass(frozen=True)
 class Member:
+    """A file in a folder or a zip, listed and not yet read."""
+
     parts: tuple[str, ...]  # a zip is one part of the path, like a folder
     size: int = 0
     modified: float = 0.0
     load: Callable[[], bytes] | None = None  # None for a file that is refused, or cannot hold work
-    refusal: str = ""
+    refusal: str = ""  # completes a sentence that starts with the file's name
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
 
     @property
     def is_zip(self) -> bool:
-        return suffix(self.parts[-1]) == ".zip"
+        return suffix(self.name) == ".zip"
 
 
 def list_download(path: Path, skip: Collection[Path], stack: ExitStack) -> list[Member]:
-    """The files in a folder or a zip that the instructor named. `stack` keeps the zip open."""
+    """The files in a folder or a zip that the instructor named, less those at `skip`. `stack` keeps the zip open."""
     try:
         if path.is_dir():
             members = _list_folder(path, skip)
         else:
-            members = _list_zip(stack.enter_context(zipfile.ZipFile(path)), ())
-            _check_count(len(members), path)
+            members = _list_zip(stack.enter_context(zipfile.ZipFile(path)), above=())
+            _require_few_enough(len(members), path)
     except PermissionError:
         raise UsageError(f"There is no permission to read {path}.") from None
     except _ZIP_ERRORS:
         raise UsageError(f"{path} is damaged, or is not a zip. Download it again.") from None
     if members and all(member.refusal == _LOCKED for member in members):
         raise UsageError(f"{path} {_LOCKED}. Unpack it, and grade the folder.")
-    if _size_to_read(members) > limits.DOWNLOAD_BYTES:
+    if _size_to_load(members) > limits.DOWNLOAD_BYTES:
         raise UsageError(f"{path} holds more than {megabytes(limits.DOWNLOAD_BYTES)}. Grade it in parts.")
     return members
 
 
 def disk_member(path: Path, parts: tuple[str, ...]) -> Member:
+    """The member for a path on disk. Anything but an ordinary file is refused."""
     try:
         status = path.lstat()
     except OSError:
-        return Member(parts, refusal="could not be opened")
+        return Member(parts, refusal=_CANNOT_OPEN)
+    if stat.S_ISLNK(status.st_mode):
+        return Member(parts, refusal=_LINK)
     if not stat.S_ISREG(status.st_mode):
-        return Member(parts, refusal=_LINK if stat.S_ISLNK(status.st_mode) else "is not an ordinary file")
-    return _member(parts, status.st_size, status.st_mtime, path.read_bytes)
+        return Member(parts, refusal="is not an ordinary file")
+    return _loadable(Member(parts, size=status.st_size, modified=status.st_mtime), path.read_bytes)
 
 
 def contents(member: Member) -> Iterator[tuple[Member, bytes | None]]:
     """The file and its bytes; for a zip, each file inside. One file is in memory at a time."""
-    yield from _unpack(member, _Allowance(limits.ZIP_NAMES, limits.ZIP_FILES, limits.ZIP_UNPACKED_BYTES), depth=1)
+    allowance = _Allowance(names=limits.ZIP_NAMES, files=limits.ZIP_FILES, size=limits.ZIP_UNPACKED_BYTES)
+    return _unpack(member, allowance, depth=1)
 
 
 @dataclass
 class _Allowance:
-    """What is left for one zip and all the zips inside it."""
+    """What is left of the limits for one zip and all the zips inside it."""
 
     names: int
     files: int
     size: int
 
 
-def _unpack(member: Member, left: _Allowance, depth: int) -> Iterator[tuple[Member, bytes | None]]:
-    data, inside = None, []
+def _unpack(member: Member, allowance: _Allowance, depth: int) -> Iterator[tuple[Member, bytes | None]]:
+    """`contents`, for a file that would be a zip at this depth. Whatever goes wrong becomes the file's refusal."""
     try:
         data = member.load() if member.load else None
-        # By content, too: people rename a zip to get it past the LMS's list of file types.
-        if data and data.startswith(b"PK") and (member.is_zip or ".ipynb" in member.parts[-1].lower()):
-            inside = _open_zip(member, data, left, depth)
+        inside = _open_zip(member, data, allowance, depth) if data and _is_zip_to_open(member, data) else []
     except Unreadable as error:
-        member, data = replace(member, refusal=str(error)), None
+        yield replace(member, refusal=str(error)), None
+        return
     except _ZIP_ERRORS:
-        member, data = replace(member, refusal="is damaged, and could not be opened"), None
+        yield replace(member, refusal="is damaged, and could not be opened"), None
+        return
     if not inside:
         yield member, data
-    for one in inside:
-        yield from _unpack(one, left, depth + 1)
+    for inner in inside:
+        yield from _unpack(inner, allowance, depth + 1)
 
 
-def _open_zip(member: Member, data: bytes, left: _Allowance, depth: int) -> list[Member]:
+def _is_zip_to_open(member: Member, data: bytes) -> bool:
+    """Whether a file is a zip. People rename one as a notebook, to get it past the LMS's list of file types."""
+    return data.startswith(_ZIP_SIGNATURE) and (member.is_zip or ".ipynb" in member.name.lower())
+
+
+def _open_zip(member: Member, data: bytes, allowance: _Allowance, depth: int) -> list[Member]:
+    """The files in a zip inside the download, charged to the allowance. Past a limit it raises `Unreadable`."""
     if depth > limits.ZIP_DEPTH:
         raise Unreadable(f"is nested too deeply: the limit is {limits.ZIP_DEPTH} zips inside one another")
+    too_many = f"holds too many files: the limit is {limits.ZIP_FILES:,}"
     # Counted before parsing, since the table of contents can itself be the bomb.
-    left.names -= data.count(b"PK\x01\x02")
-    members = _list_zip(zipfile.ZipFile(io.BytesIO(data)), member.parts) if left.names >= 0 else []
-    left.files -= len(members)
-    if min(left.names, left.files) < 0:
-        raise Unreadable(f"holds too many files: the limit is {limits.ZIP_FILES:,}")
+    allowance.names -= data.count(_ZIP_ENTRY_SIGNATURE)
+    if allowance.names < 0:
+        raise Unreadable(too_many)
+
+    members = _list_zip(zipfile.ZipFile(io.BytesIO(data)), above=member.parts)
+    allowance.files -= len(members)
+    if allowance.files < 0:
+        raise Unreadable(too_many)
     if not members:
         raise Unreadable("is an empty zip")
-    if (size := _size_to_read(members)) > left.size:
+
+    size = _size_to_load(members)
+    if size > allowance.size:
         raise Unreadable(f"is too large when unpacked: the limit is {megabytes(limits.ZIP_UNPACKED_BYTES)}")
-    left.size -= size
+    allowance.size -= size
     return members
 
 
 def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
+    """Every file under a folder, sorted. A folder inside that cannot be listed is one refused member."""
     members: list[Member] = []
     waiting: list[tuple[Path, tuple[str, ...]]] = [(root.resolve(), ())]
     while waiting:
@@ -131,13 +164,14 @@ def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
         except OSError:
             if not above:
                 raise
-            members.append(Member((*above, "*"), refusal="could not be opened"))
+            members.append(Member((*above, "*"), refusal=_CANNOT_OPEN))
             continue
-        _check_count(len(members) + len(children), root)
+        _require_few_enough(len(members) + len(children), root)
         for child in children:
-            path, parts = folder / child.name, (*above, printable(child.name))
+            path = folder / child.name
             if _is_clutter(child.name) or path in skip:
                 continue
+            parts = (*above, printable(child.name))
             if not child.is_dir(follow_symlinks=False):
                 members.append(disk_member(path, parts))
             elif len(parts) > limits.FOLDER_DEPTH:
@@ -148,31 +182,43 @@ def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
 
 
 def _list_zip(archive: zipfile.ZipFile, above: tuple[str, ...]) -> list[Member]:
+    """Every file in a zip, sorted. `above` is the path of the zip itself."""
+    most_parts = limits.FOLDER_DEPTH + 1
     members = []
     for info in archive.infolist():
-        name = _name(info)
-        own = [part for part in name.split("/") if part not in ("", ".")]
-        if name.endswith("/") or not own or any(map(_is_clutter, own)):
+        name = _entry_name(info)
+        inner_parts = [part for part in name.split("/") if part not in ("", ".")]
+        if name.endswith("/") or not inner_parts or any(_is_clutter(part) for part in inner_parts):
             continue
-        if ".." in own or re.match(r"/|[A-Za-z]:/", name):
-            # What follows the escape stays one part, so that it cannot name another student.
-            start = own.index("..") if ".." in own and not name.startswith("/") else 0
-            kept = own[: min(start, limits.FOLDER_DEPTH)]
-            rest = "/".join(own[start:] if ".." in own else ["...", own[-1]])
-            members.append(Member((*above, *kept, rest), refusal="has a path that leads out of its zip"))
+        if ".." in inner_parts or _ABSOLUTE_PATH.match(name):
+            parts = (*above, *_contained(name, inner_parts))
+            members.append(Member(parts, refusal="has a path that leads out of its zip"))
             continue
-        parts = (*above, *own[: limits.FOLDER_DEPTH + 1])
-        if refusal := _TOO_DEEP if len(own) > limits.FOLDER_DEPTH + 1 else _refusal(info):
+        parts = (*above, *inner_parts[:most_parts])
+        refusal = _TOO_DEEP if len(inner_parts) > most_parts else _entry_refusal(info)
+        if refusal:
             members.append(Member(parts, refusal=refusal))
         else:
-            members.append(_member(parts, info.file_size, _modified(info), partial(_read, archive, info)))
+            member = Member(parts, size=info.file_size, modified=_entry_time(info))
+            members.append(_loadable(member, partial(_read_entry, archive, info)))
     return sorted(members, key=lambda member: member.parts)
 
 
-def _refusal(info: zipfile.ZipInfo) -> str:
-    if stat.S_ISLNK(info.external_attr >> 16):
+def _contained(name: str, parts: list[str]) -> list[str]:
+    """The parts of a path that leads out of its zip. What follows the escape is one part, and so names no student."""
+    if ".." not in parts:
+        return [f".../{parts[-1]}"]
+    escape = 0 if name.startswith("/") else parts.index("..")
+    folders = parts[: min(escape, limits.FOLDER_DEPTH)]
+    return [*folders, "/".join(parts[escape:])]
+
+
+def _entry_refusal(info: zipfile.ZipInfo) -> str:
+    """Why an entry of a zip is not read. Empty if it can be."""
+    unix_mode = info.external_attr >> 16
+    if stat.S_ISLNK(unix_mode):
         return _LINK
-    if info.flag_bits & 1:
+    if info.flag_bits & _ENCRYPTED_FLAG:
         return _LOCKED
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile cannot bound what bzip2 and LZMA unpack to.
@@ -180,44 +226,45 @@ def _refusal(info: zipfile.ZipInfo) -> str:
     return ""
 
 
-def _name(info: zipfile.ZipInfo) -> str:
+def _entry_name(info: zipfile.ZipInfo) -> str:
     name = info.filename
-    if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so
+    if not info.flag_bits & _UTF8_NAME_FLAG:  # macOS writes UTF-8 names without saying so
         with suppress(UnicodeError):
             name = name.encode("cp437").decode("utf-8")
     return printable(name.replace("\\", "/"))
 
 
-def _modified(info: zipfile.ZipInfo) -> float:
+def _entry_time(info: zipfile.ZipInfo) -> float:
     try:
         return datetime(*info.date_time).timestamp()
     except (ValueError, OverflowError, OSError):
         return 0.0
 
 
-def _read(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+def _read_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     with archive.open(info) as stream:
         return stream.read(info.file_size + 1)  # a bare read() unpacks past a false size
 
 
-def _member(parts: tuple[str, ...], size: int, modified: float, load: Callable[[], bytes]) -> Member:
-    name = parts[-1].lower()
-    limit = limits.ZIP_BYTES if suffix(name) == ".zip" else limits.FILE_BYTES
-    if suffix(name) not in _WORTH_READING and not re.search(r"\.i?pyn?b", name):
-        return Member(parts, size, modified)
-    if size > limit:
-        return Member(parts, size, modified, refusal=f"is too large: the limit is {megabytes(limit)}")
-    return Member(parts, size, modified, load)
+def _loadable(member: Member, load: Callable[[], bytes]) -> Member:
+    """The member with a way to load it, unless it cannot hold work or is too large."""
+    if suffix(member.name) not in _SUFFIXES_WORTH_LOADING and not _LIKE_A_NOTEBOOK.search(member.name.lower()):
+        return member
+    limit = limits.ZIP_BYTES if member.is_zip else limits.FILE_BYTES
+    if member.size > limit:
+        return replace(member, refusal=f"is too large: the limit is {megabytes(limit)}")
+    return replace(member, load=load)
 
 
 def _is_clutter(name: str) -> bool:
+    """Whether a file or folder is a system's, a tool's or a library's, and so is passed over in silence."""
     return name in _CLUTTER or name in _LIBRARIES or name.startswith("._")
 
 
-def _size_to_read(members: list[Member]) -> int:
+def _size_to_load(members: list[Member]) -> int:
     return sum(member.size for member in members if member.load)
 
 
-def _check_count(count: int, path: Path) -> None:
-    if count > limits.DOWNLOAD_FILES:
+def _require_few_enough(file_count: int, path: Path) -> None:
+    if file_count > limits.DOWNLOAD_FILES:
         raise UsageError(f"{path} holds more than {limits.DOWNLOAD_FILES:,} files. Grade it in parts.")

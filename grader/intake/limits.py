@@ -1,4 +1,4 @@
-"""How much the intake reads. docs/submissions.md lists the same figures."""
+"""How much the intake reads, and the error for a file that it cannot. docs/submissions.md lists the same figures."""
 
 MB = 1024 * 1024
 
