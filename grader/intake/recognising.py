@@ -9,10 +9,11 @@ from dataclasses import replace
 from grader.course.lessons import defined, earlier_id
 from grader.course.outline import Cell, Outline
 from grader.intake.documents import Document
+from grader.intake.landmarks import Landmarks
 from grader.intake.scripts import Regrouper, script_cells
 from grader.intake.set_up import holds_set_up, imports, without_set_up
 from grader.intake.values import Work
-from grader.intake.written import AnswerFinder
+from grader.intake.written import Answers, find_answers
 from grader.util.text import words
 
 _NO_CODE = re.compile(r"""\"\"\".*?\"\"\"|'''.*?'''|\#[^\n]*""", re.S)
@@ -24,7 +25,7 @@ _COPY_WORDS = {"copy", "of", "checkpoint", "lesson", "final", "draft", "complete
 class Recogniser:
     def __init__(self, outlines: Sequence[Outline]) -> None:
         self._outlines = {outline.name: outline for outline in outlines}
-        self._finders = {outline.name: AnswerFinder(outline) for outline in outlines}
+        self._finders = {outline.name: Landmarks(outline) for outline in outlines}
         self._regroupers = {
             outline.name: Regrouper([cell.source for cell in outline.cells if cell.kind == "code"])
             for outline in outlines
@@ -110,7 +111,8 @@ class Recogniser:
         elif not any(cell.grade_id for cell in cells) and any(cell.grade_id for cell in outline.cells):
             notes += ("The notebook has lost its grading metadata; the answers were found without it.",)
         cells = [one for cell in cells if (one := self._as_released(cell, outline))]
-        written, doubts = ({}, []) if incidental else self._finders[lesson].find(cells, document.is_script)
+        found = Answers() if incidental else find_answers(self._finders[lesson], cells, is_script=document.is_script)
+        written, doubts = found.by_question, found.doubts
         prose = (c.source for c in cells if c.kind != "code" and c.source not in self._released)
         for name in sorted(
             {name for text in prose for name in self._attempted(text)} & {*outline.exercises} - attempted
