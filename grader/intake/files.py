@@ -30,7 +30,7 @@ def read_file(member: Member, data: bytes | None, recogniser: Recogniser) -> Fil
         except Unreadable as error:
             problem = str(error)
 
-    guess = recogniser.lesson_named(member.parts)
+    guess = recogniser.names.lesson_in(member.parts)
     broken = bool(member.refusal) or ".ipynb" in name.lower() or kind in {".zip", *_OTHER_ARCHIVES}
     if data and (broken or kind in _PRINTOUTS):
         guess = guess or recogniser.lesson_in_bytes(data)

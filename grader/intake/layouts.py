@@ -102,7 +102,7 @@ class Sorter:
         loosely = _LIKE_A_WRAPPER.search(plain) and (
             alone or not self._is_one_student(folder, named_by_instructor=False)
         )
-        if _WRAPPER.fullmatch(plain) or loosely or self._recogniser.names_nobody(name):
+        if _WRAPPER.fullmatch(plain) or loosely or self._recogniser.names.names_nobody(name):
             # Unless all that it holds is the lesson under its own name.
             return not self._mostly_unnamed(folder) or self._people_in(folder) > 0
         if alone:
@@ -140,7 +140,7 @@ class Sorter:
         children = [child for child in folder.candidates if child.has_work or child.files[0].broken]
         unnamed = named = 0
         for child in children or folder.candidates:
-            if self._recogniser.names_nobody(stem(child.name)) and (child.is_file or self._mostly_unnamed(child)):
+            if self._recogniser.names.names_nobody(stem(child.name)) and (child.is_file or self._mostly_unnamed(child)):
                 unnamed += 1
             elif child.is_file:
                 named += 1
@@ -151,7 +151,7 @@ class Sorter:
     def _is_stray(self, place: Place, in_lms: bool) -> bool:
         if in_lms:  # a file that the instructor added counts only if it is somebody's work
             return not any(not work.untouched for file in place.files for work in file.works)
-        if self._recogniser.names_nobody(stem(place.name)):  # the handout, left beside the submissions
+        if self._recogniser.names.names_nobody(stem(place.name)):  # the handout, left beside the submissions
             return all(work.untouched for file in place.files for work in file.works) and place.has_work
         return not place.meant_as_work and (place.is_file or bool(self._roster))
 

@@ -69,7 +69,7 @@ class Directory:
 
     def _match_text(self, text: str) -> Match:
         """The student in a name that a person chose. It may hold a lesson's name too, and the number of a copy."""
-        without_lesson = self.recogniser.without_lesson(text)
+        without_lesson = self.recogniser.names.without_lesson(text)
         for candidate in (text, without_lesson, _COPY_NUMBER.sub("", without_lesson)):
             enrolment = self.roster.identified(candidate)
             if enrolment:

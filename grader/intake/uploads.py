@@ -38,7 +38,7 @@ def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[li
             files = [read_file(inner, data, recogniser) for member in bar for inner, data in contents(member)]
             names = [printable(part) for part in reversed(path.parts)]
             # `s01/02_forward/02_forward.ipynb` is s01's.
-            owner = next((name for name in names[:-1] if not recogniser.names_nobody(stem(name))), names[0])
+            owner = next((name for name in names[:-1] if not recogniser.names.names_nobody(stem(name))), names[0])
             if is_download:
                 bundles += sorter.sort_download(Place(owner, files, 0))
             elif read_label(names[0]):
