@@ -1,10 +1,11 @@
-"""From the paths that the instructor named to labelled files: unpack, parse, and sort by sender."""
+"""From the paths that the instructor named to uploads: unpack, read, and label each file with its sender."""
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from tqdm import tqdm
@@ -12,84 +13,158 @@ from tqdm import tqdm
 from grader.errors import UsageError
 from grader.intake.archives import Member, contents, disk_member, list_download
 from grader.intake.files import read_file
-from grader.intake.layouts import Bundle, Place, Sorter
+from grader.intake.layouts import TIMESTAMP_FILE, Bundle, Sorter
 from grader.intake.names import printable, stem, suffix
 from grader.intake.owners import Directory
+from grader.intake.places import Place
 from grader.intake.recognising import Recogniser
 from grader.intake.values import File, Upload
 from grader.lms import read_label
 from grader.lms.exchange import timestamp
 from grader.lms.labels import Label
+from grader.lms.roster import PLAIN
 from grader.util.files import digest
 
-_STRAYS_LISTED = 20
+_STRAYS_LISTED = 20  # the rest are counted
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """The files at one path that the instructor named, not yet read."""
+
+    path: Path
+    members: list[Member]
+    is_download: bool  # a folder or zip to look into, and not one file, or what an LMS labelled as one student's
 
 
 def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[list[Upload], list[str]]:
-    """The uploads, and notes on the files that are nobody's. Raises `UsageError` for a wrong call, and only then."""
-    sorter, recogniser = Sorter(directory), directory.recogniser
-    bundles: list[Bundle] = []
-    loose: list[File] = []
+    """The uploads at these paths, and notes on the files that are nobody's. The folder `skip` is left out.
+
+    It raises `UsageError` for a wrong call, and only then: nothing that a student sends can stop it.
+    """
+    absolute_paths = dict.fromkeys(Path(os.path.abspath(path)) for path in paths)
     with ExitStack() as stack:
         # Everything is listed before anything is read, so that a wrong call is refused at once.
-        listed = {path: _list(path, skip.resolve(), stack) for path in map(Path, map(os.path.abspath, paths))}
-        for path, (members, is_download) in listed.items():
-            bar = tqdm(members, "Reading", unit="file", leave=False, disable=not sys.stderr.isatty())
-            files = [read_file(inner, data, recogniser) for member in bar for inner, data in contents(member)]
-            names = [printable(part) for part in reversed(path.parts)]
-            # `s01/02_forward/02_forward.ipynb` is s01's.
-            owner = next((name for name in names[:-1] if not recogniser.names.names_nobody(stem(name))), names[0])
-            if is_download:
-                bundles += sorter.sort_download(Place(owner, files, 0))
-            elif read_label(names[0]):
-                loose += files
-            elif read_label(names[1]):
-                loose += (replace(file, parts=(names[1], *file.parts)) for file in files)
-            else:
-                bundles.append((Label("plain", stem(owner)), Place(names[0], files, 0)))
-    bundles += sorter.sort_class(Place("", loose, 0))
+        listings = [_list(path, skip.resolve(), stack) for path in absolute_paths]
+        bundles = _read_and_sort(listings, directory)
 
-    strays = [file for label, place in bundles if not label for file in place.files]
-    if paths and not any(label and (place.meant_as_work or label.system != "plain") for label, place in bundles):
-        refused = next((f" ({_describe(file)})" for file in strays if file.broken), "")
-        where = ", ".join(map(str, paths))
-        raise UsageError(f"Found no submissions in {where}{refused}. Give an LMS's zip, or .ipynb files.")
-    notes = [f"Skipped: {_describe(file)}." for file in strays[:_STRAYS_LISTED]]
-    if len(strays) > _STRAYS_LISTED:
-        notes.append(f"Skipped {len(strays) - _STRAYS_LISTED:,} more files that belong to no student.")
-    uploads = [upload for label, place in bundles if label for upload in _uploads(label, place)]
+    uploads: list[Upload] = []
+    strays: list[File] = []
+    for bundle in bundles:
+        if bundle.label:
+            uploads += _uploads(bundle.label, bundle.place)
+        else:
+            strays += bundle.place.files
+    if paths and not any(_is_submission(bundle) for bundle in bundles):
+        raise _nothing_found(paths, strays)
+
     download = digest(sorted(upload.id for upload in uploads))
-    return [replace(upload, download=download) for upload in uploads], notes
+    return [replace(upload, download=download) for upload in uploads], _notes_on_strays(strays)
 
 
 def receive_one(folder: Path, recogniser: Recogniser) -> list[Upload]:
     """Every file in a folder that is known to be one student's."""
     with ExitStack() as stack:
-        members = list_download(folder, [], stack)
-        files = [read_file(inner, data, recogniser) for member in members for inner, data in contents(member)]
-    return list(_uploads(Label("plain", ""), Place("", files, 0)))
+        files = _read(list_download(folder, skip=[], stack=stack), recogniser)
+    return list(_uploads(Label(PLAIN, ""), Place("", files)))
 
 
-def _list(path: Path, skip: Path, stack: ExitStack) -> tuple[list[Member], bool]:
-    """Its files, and whether it is a folder or zip to look into: not one that an LMS labelled as a student's."""
+def _list(path: Path, skip: Path, stack: ExitStack) -> _Listing:
     name = printable(path.name)
-    if (path.is_dir() or suffix(name) == ".zip") and not read_label(name):
-        return list_download(path, [skip], stack), True
+    can_hold_files = path.is_dir() or suffix(name) == ".zip"
+    if can_hold_files and not read_label(name):
+        return _Listing(path, list_download(path, [skip], stack), is_download=True)
     if path.is_dir():
-        return [replace(one, parts=(name, *one.parts)) for one in list_download(path, [skip], stack)], False
-    return [disk_member(path.resolve(), (name,))], False
+        members = [replace(member, parts=(name, *member.parts)) for member in list_download(path, [skip], stack)]
+    else:
+        members = [disk_member(path.resolve(), (name,))]
+    return _Listing(path, members, is_download=False)
+
+
+def _read(members: Iterable[Member], recogniser: Recogniser) -> list[File]:
+    files = []
+    for member in members:
+        for inner, data in contents(member):
+            files.append(read_file(inner, data, recogniser))
+    return files
+
+
+def _read_and_sort(listings: Sequence[_Listing], directory: Directory) -> list[Bundle]:
+    """Read the files, and sort them by sender. Those that an LMS labelled and that came singly are sorted together."""
+    sorter = Sorter(directory)
+    bundles: list[Bundle] = []
+    labelled: list[File] = []
+    for listing in listings:
+        members = tqdm(listing.members, "Reading", unit="file", leave=False, disable=not sys.stderr.isatty())
+        files = _read(members, directory.recogniser)
+        name = printable(listing.path.name)
+        parent = printable(listing.path.parent.name)
+        sender = _sender_in_path(listing.path, directory.recogniser)
+        if listing.is_download:
+            bundles += sorter.sort_download(Place(sender, files))
+        elif read_label(name):
+            labelled += files
+        elif read_label(parent):
+            labelled += [replace(file, parts=(parent, *file.parts)) for file in files]
+        else:
+            bundles.append(Bundle(Label(PLAIN, stem(sender)), Place(name, files)))
+    bundles += sorter.sort_class(Place("", labelled))
+    return bundles
+
+
+def _sender_in_path(path: Path, recogniser: Recogniser) -> str:
+    """The last part of an absolute path that could name a student: `s01/03_loops/03_loops.ipynb` is s01's."""
+    names = [printable(part) for part in path.parts]
+    for name in reversed(names[1:]):  # the first is the root
+        if not recogniser.names.names_nobody(stem(name)):
+            return name
+    return names[-1]
 
 
 def _uploads(label: Label, place: Place) -> Iterator[Upload]:
-    stamps = {f.parts[:-1]: timestamp(f.head) for f in place.files if f.parts[-1] == "timestamp.txt"}
+    """An upload for each file of one sender. nbgrader's timestamp dates the files, and is itself one only if alone."""
+    timestamps = {file.parts[:-1]: timestamp(file.head) for file in place.files if file.parts[-1] == TIMESTAMP_FILE}
     for file in place.files:
-        if file.parts[-1] != "timestamp.txt" or len(place.files) == 1:
-            above = (file.parts[:depth] for depth in range(len(file.parts)))
-            # The outermost is nbgrader's; deeper ones are the student's.
-            time = next((stamps[one] for one in above if one in stamps and label.system == "plain"), label.time)
-            name = "/".join(filter(None, (label.file, *file.parts[place.depth :]))) or file.parts[-1]
-            yield Upload(replace(label, time=time), file, name)
+        if file.parts[-1] == TIMESTAMP_FILE and len(place.files) > 1:
+            continue
+        path = [part for part in (label.file, *file.parts[place.depth :]) if part]
+        name = "/".join(path) or file.parts[-1]
+        yield Upload(replace(label, time=_time(file, label, timestamps)), file, name)
+
+
+def _time(file: File, label: Label, timestamps: dict[tuple[str, ...], datetime | None]) -> datetime | None:
+    """When a file came: as its LMS says, or by the outermost timestamp above it. Deeper ones are the student's."""
+    if label.system == PLAIN:
+        for depth in range(len(file.parts)):
+            folder = file.parts[:depth]
+            if folder in timestamps:
+                return timestamps[folder]
+    return label.time
+
+
+def _is_submission(bundle: Bundle) -> bool:
+    """Whether a bundle was surely handed in: it looks like work, or an LMS labelled it."""
+    if not bundle.label:
+        return False
+    return bundle.place.meant_as_work or bundle.label.system != PLAIN
+
+
+def _nothing_found(paths: Sequence[Path], strays: Sequence[File]) -> UsageError:
+    where = ", ".join(str(path) for path in paths)
+    broken = [file for file in strays if file.broken]
+    if broken:
+        where += f" ({_describe(broken[0])})"
+    return UsageError(f"Found no submissions in {where}. Give an LMS's zip, or .ipynb files.")
+
+
+def _notes_on_strays(strays: Sequence[File]) -> list[str]:
+    notes = [f"Skipped: {_describe(file)}." for file in strays[:_STRAYS_LISTED]]
+    if len(strays) > _STRAYS_LISTED:
+        notes.append(f"Skipped {len(strays) - _STRAYS_LISTED:,} more files that belong to no student.")
+    return notes
 
 
 def _describe(file: File) -> str:
-    return f'"{"/".join(file.parts)}" {file.problem or "belongs to no student"}'
+    path = "/".join(file.parts)
+    problem = file.problem or "belongs to no student"
+    return f'"{path}" {problem}'
