@@ -40,7 +40,7 @@ class _Listing:
 def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[list[Upload], list[str]]:
     """The uploads at these paths, and notes on the files that are nobody's. The folder `skip` is left out.
 
-    It raises `UsageError` for a wrong call, and only then: nothing that a student sends can stop it.
+    It raises `UsageError` for a wrong call, and only then. A zip that is itself one of the paths must be sound.
     """
     absolute_paths = dict.fromkeys(Path(os.path.abspath(path)) for path in paths)
     with ExitStack() as stack:
