@@ -129,6 +129,13 @@ def test_a_document_beside_a_notebook_may_hold_its_written_answer(name, needs_lo
     assert not counted(attempt("a.ipynb", written={"q": "x" * 60}), unreadable(name)).needs_look
 
 
+@pytest.mark.parametrize(("name", "needs_look"), [("log.txt", False), ("out/Log (1).txt", False), ("my log.txt", True)])
+def test_a_file_that_the_lesson_leaves_behind_holds_no_written_answer(name, needs_look):
+    directory = Directory(Roster(), Recogniser([]), by_products=("log.txt",))
+    found = senders([attempt("a.ipynb"), unreadable(name)], directory)
+    assert [submission.needs_look for (submission,) in choose(found, ASSIGNMENT, directory)] == [needs_look]
+
+
 def directory_of(groups):
     """With a roster of these students, each in the given group or in none."""
     enrolled = (Enrolment(Student(name, "", True), 0, (), (), group) for name, group in groups.items())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from grader.intake.names import base_name, stem, without_copy_number
 from grader.intake.ranking import Attempt, replaces
@@ -11,9 +12,7 @@ from grader.lms import SYSTEMS
 
 _FILES_LISTED = 10  # the rest are counted
 _SHORT_ANSWER = 60  # characters: a shorter answer may only say where the answer is
-_DOCUMENT = re.compile(
-    r"(?!readme|licen[cs]e|requirements|my_vectors).*\.(txt|md|rtf|docx?|odt|pdf|html?|png|jpe?g|heic)", re.I
-)
+_DOCUMENT = re.compile(r"(?!readme|licen[cs]e|requirements).*\.(txt|md|rtf|docx?|odt|pdf|html?|png|jpe?g|heic)", re.I)
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def notes_on_unreadable(failures: Sequence[Upload]) -> list[Note]:
     return _shortened([Note(f"{upload} {upload.file.problem}.", needs_look=True) for upload in failures])
 
 
-def flag_answer_elsewhere(submission: Submission, others: Sequence[Upload]) -> Submission:
+def flag_answer_elsewhere(submission: Submission, others: Sequence[Upload], by_products: Sequence[str]) -> Submission:
     """The submission, flagged if its written answer may be in one of the student's other files.
 
     A written answer that is missing gets a final 0, and "see attached" gets no more.
@@ -51,7 +50,7 @@ def flag_answer_elsewhere(submission: Submission, others: Sequence[Upload]) -> S
     if sum(len(answer) for answer in submission.written.values()) >= _SHORT_ANSWER:
         return submission
     for upload in others:
-        if _may_hold_an_answer(upload):
+        if _may_hold_an_answer(upload) and not _is_by_product(upload, by_products):
             what = "only a short" if submission.written else "no"
             return submission.flagged(
                 f"The notebook has {what} written answer. Is it in {upload}? No marker is shown that file."
@@ -149,6 +148,12 @@ def _may_hold_an_answer(upload: Upload) -> bool:
         return False
     system = SYSTEMS.get(upload.label.system)
     return not (system and system.is_receipt(upload.label, upload.file.head))
+
+
+def _is_by_product(upload: Upload, by_products: Sequence[str]) -> bool:
+    """Whether running a lesson left a file behind. Only the start of its name counts, since a copy's has more."""
+    name = base_name(upload.name).casefold()
+    return any(name.startswith(PurePosixPath(by_product).stem.casefold()) for by_product in by_products)
 
 
 def _shortened(notes: Sequence[Note]) -> list[Note]:

@@ -18,11 +18,17 @@ Contenders = list[Submission]  # one, unless nothing tells which of several coun
 
 
 def submissions(
-    student: Student, sent: Sequence[Upload], lessons: Collection[str], assigned: Collection[str]
+    student: Student,
+    sent: Sequence[Upload],
+    lessons: Collection[str],
+    assigned: Collection[str],
+    *,
+    by_products: tuple[str, ...] = (),
 ) -> Iterator[Contenders]:
     """The contenders for each of the `lessons` that these files hold, or were meant to hold and do not.
 
     A file that cannot be read, and gives no hint of its lesson, is taken to be for the `assigned` ones.
+    `by_products` names the files that running a lesson leaves behind, which hold no written answer.
     """
     sent = sorted(sent, key=lambda upload: (upload.name, upload.sequence, upload.id))
     modules = modules_among(sent)
@@ -37,7 +43,7 @@ def submissions(
         for winner in ranking.winners:
             submission = _graded(student, winner, ranking.rivals_of(winner), failures.get(lesson, []))
             submission = with_modules(submission, winner.upload, modules)
-            contenders.append(flag_answer_elsewhere(submission, without_work))
+            contenders.append(flag_answer_elsewhere(submission, without_work, by_products))
         yield contenders
     for lesson in sorted(failures.keys() - attempts.keys()):
         yield [_unreadable(student, lesson, failures[lesson])]

@@ -25,15 +25,17 @@ def choose(found: Senders, assignment: Assignment, directory: Directory) -> list
         student = found.students.get(student_id, Student(student_id))
         group = groups.by_member.get(student_id)
         uploads = group.uploads if group else found.sent.get(student_id, [])
-        handed_in = _handed_in(student, uploads, assignment)
+        handed_in = _handed_in(student, uploads, assignment, directory.by_products)
         chosen += _for_each_lesson(student, handed_in, group, assignment)
     return chosen
 
 
-def _handed_in(student: Student, uploads: Sequence[Upload], assignment: Assignment) -> dict[str, Contenders]:
+def _handed_in(
+    student: Student, uploads: Sequence[Upload], assignment: Assignment, by_products: tuple[str, ...]
+) -> dict[str, Contenders]:
     """The contenders in a student's uploads, by lesson: for the assigned ones, and any other that they meant."""
     lessons = {*assignment.lessons, *meant_by(uploads)}
-    found = submissions(student, uploads, lessons, assignment.lessons)
+    found = submissions(student, uploads, lessons, assignment.lessons, by_products=by_products)
     return {contenders[0].lesson: contenders for contenders in found}
 
 

@@ -16,10 +16,11 @@ _COPY_NUMBER = re.compile(r" ?\(\d+\)$")
 
 @dataclass(frozen=True)
 class Directory:
-    """What a name is looked up in: the roster for students, and the recogniser for lessons."""
+    """What a name is looked up in: the roster for students, the recogniser for lessons, and the course's own files."""
 
     roster: Roster
     recogniser: Recogniser
+    by_products: tuple[str, ...] = ()  # the names of files that running a lesson leaves behind
 
     def knows(self, name: str) -> bool:
         """Whether a name, id or alias is that of exactly one student of the roster."""
