@@ -41,7 +41,7 @@ def test_the_handout_installs_alone_and_names_a_mistake(tmp_path):
     pip_install(python, "-e", ".", cwd=tmp_path / "handout")
     assert "[summed_context]" in run(python, "-c", SUMS, cwd=tmp_path).stdout
     names = {path.name for path in (tmp_path / "handout").rglob("*")}
-    assert not names & {"grader", "solutions", "03_gradient.ipynb", "cbow_backward.json"}
+    assert not names & {"grader", "exercises", "solutions", "03_gradient.ipynb", "cbow_backward.json"}
     assert {"environment.yml", "cbow_forward.json", "start_here.ipynb"} <= names
 
 
@@ -57,7 +57,7 @@ def test_a_second_handout_adds_lessons_and_keeps_the_students_work(tmp_path):
 @pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=pytest.mark.full)])
 def test_an_installed_copy_grades_a_class(tmp_path, route):
     source, python = tmp_path / "source", empty_environment(tmp_path / "venv")
-    for name in ("checker", "coursekit", "grader", "solutions", "notebooks"):
+    for name in ("checker", "coursekit", "grader", "exercises", "solutions", "notebooks"):
         shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
@@ -74,7 +74,7 @@ def test_an_installed_copy_grades_a_class(tmp_path, route):
         pip_install(python, f"git+{source.as_uri()}")
     shutil.rmtree(source)
 
-    spy = "import grader\nprint(open(grader.__path__[0] + '/exercises/forward.py').read())"
+    spy = "import grader\nprint(open(grader.__path__[0] + '/bundled/exercises/forward.py').read())"
     work = write(tmp_path / "work", {"class/a.ipynb": with_cells(spy), "class/b.ipynb": solved(**SUMMED)})
     done = run(python.with_name("cbow"), "grade", "class", "--out", "out", "--allow-unconfined", cwd=work)
     assert [one["score"] for one in results(work / "out").values()] == [FULL, 13.2]
@@ -105,7 +105,7 @@ def test_the_page_on_writing_an_exercise(tmp_path):
         graded_cell(test, "cosine", grade=True, locked=True, points=4),
         graded_cell(plain, "at_most_one", grade=True, locked=True, points=1),
     ]
-    write(course, {path: notebook, "grader/exercises/cosine.py": module, "grader/exercises/term.py": "SEED = 7"})
+    write(course, {path: notebook, "exercises/cosine.py": module, "exercises/term.py": "SEED = 7"})
     cbow("build", cwd=course)
 
     lesson = Lesson("02_forward", path, course / "notebooks/02_forward/02_forward.ipynb")

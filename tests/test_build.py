@@ -49,14 +49,14 @@ def course(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "course")
     for lesson in list(COURSE.lessons)[1:]:
         shutil.rmtree(f"solutions/{lesson}")
-    for path in (tmp_path / "course/grader/exercises").iterdir():
+    for path in (tmp_path / "course/exercises").glob("*.py"):
         if path.stem not in ("windows", "term"):
             path.unlink()
     assert main(["build"]) == 0
     return tmp_path / "course"
 
 
-NOTEBOOK, EXERCISES = "solutions/01_windows/01_windows.ipynb", "grader/exercises/windows.py"
+NOTEBOOK, EXERCISES = "solutions/01_windows/01_windows.ipynb", "exercises/windows.py"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ pytestmark = needs_confinement
 
 PROBES = {
     "read_the_solutions": "open('{root}/solutions/02_forward/02_forward.ipynb').read()",
-    "read_the_references": "open('{root}/grader/exercises/forward.py').read()",
+    "read_the_references": "open('{root}/exercises/forward.py').read()",
     "import_the_grader": "import grader.authoring",
     "read_the_results": "open('{out}/.cbow.lock').read()",
     "read_a_classmate": "open('{folder}/class/classmate.ipynb').read()",

@@ -46,7 +46,7 @@ def imported(folder):
     ("folders", "declared"),
     [
         (["checker", "coursekit", "notebooks"], STUDENTS["dependencies"] + OPTIONAL),
-        (["grader", "solutions"], PROJECT["dependencies"] + OPTIONAL),
+        (["grader", "exercises", "solutions"], PROJECT["dependencies"] + OPTIONAL),
         (["tests", "benchmarks", "docs"], sum(EXTRAS.values(), PROJECT["dependencies"])),
     ],
     ids=["students", "instructors", "developers"],

@@ -109,7 +109,7 @@ def test_code_that_would_overfill_the_container_is_stopped_and_flagged(root):
 
 @needs_root
 def test_a_probe_cannot_read_the_solutions_even_without_landlock(root, tmp_path):
-    secrets = ["solutions/*/*", "keys/*", "grader/exercises/forward.py", "grader/examples.py", "grader/*/examples.*"]
+    secrets = ["solutions/*/*", "keys/*", "exercises/forward.py", "grader/examples.py", "grader/*/examples.*"]
     paths = [str(next((root / "source").glob(one))) for one in (*secrets, "coursekit/text.py")]
     paths.append("/etc/passwd")  # which Landlock would close
     probe = PROBE.format(paths=paths, forged=str(root / "results/results.json"))

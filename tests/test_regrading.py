@@ -94,7 +94,7 @@ def test_a_changed_exercise_file_runs_only_its_own_lesson_again(term, tmp_path):
     cbow("init", tmp_path / "course")
     counts = []
     for name, line in [("skipgram", "# edited"), ("cbow_forward", "# edited"), ("term", "SEED = 'next term'")]:
-        with (tmp_path / f"course/grader/exercises/{name}.py").open("a") as file:
+        with (tmp_path / f"course/exercises/{name}.py").open("a") as file:
             print(line, file=file)
         grade(folder, out, cwd=tmp_path / "course")
         counts.append(len(list((out / "judged").iterdir())))

@@ -91,13 +91,14 @@ class Course:
 def find_course() -> Course:
     """The course that CBOW_COURSE names, or that the working folder lies in, or else the installed one."""
     start = Path(os.environ.get("CBOW_COURSE") or ".").resolve()
-    installed = Course(PACKAGE / "bundled", PACKAGE / "exercises", COURSEKIT / "keys", editable=False)
+    installed = Course(PACKAGE / "bundled", PACKAGE / "bundled" / "exercises", COURSEKIT / "keys", editable=False)
     return next(filter(None, map(course_at, (start, *start.parents, PACKAGE.parent))), installed)
 
 
 def course_at(root: Path) -> Course | None:
-    if (root / "solutions").is_dir() and (root / "grader" / "exercises").is_dir():
-        return Course(root, root / "grader" / "exercises", root / "coursekit" / "keys")
+    for exercises in (root / "exercises", root / "grader" / "exercises"):
+        if (root / "solutions").is_dir() and (exercises / "term.py").is_file():
+            return Course(root, exercises, root / "coursekit" / "keys")
     return None
 
 

@@ -15,7 +15,10 @@ from grader.util.files import digest
 Notebook = dict[str, Any]
 
 DEMO_TAG = "demo"  # a provided cell that grading skips
-_RELEASED = json.loads(Path(__file__).with_name("released_cells.json").read_bytes())
+_HOMES = (Path(__file__).parents[1] / "bundled", Path(__file__).parents[2])
+_RELEASED = json.loads(
+    next(path for home in _HOMES for path in home.glob("exercises/released_cells.json")).read_bytes()
+)
 # Besides `def name(`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
 _DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')def +(\w+) *\(|^(\w+) *=(?!=)", re.M)
 _FUNCTION = re.compile(r"^def (\w+)\(.*(?:\n(?:[ \t)].*)?)*", re.M)

@@ -69,5 +69,5 @@ class StoredKeys:
 def _our_code() -> list[str]:
     """Every source file, so that no verdict outlives a mended judge. A course's exercises are hashed apart."""
     sources = (path for package in (CHECKER, COURSEKIT, PACKAGE) for path in package.rglob("*.py"))
-    ours = [path for path in sources if path.parent != PACKAGE / "exercises"]
+    ours = [path for path in sources if not path.is_relative_to(PACKAGE / "bundled")]
     return sorted(map(checksum, [*ours, package_file("torch", "version.py")]))

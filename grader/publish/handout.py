@@ -67,7 +67,7 @@ def course_files(course: Course, lessons: Iterable[Lesson]) -> Files:
     lessons = list(lessons)
     files = {f"notebooks/{path}": data for path, data in _notebooks(lessons).items()} | _keys(course, lessons)
     files |= {f"solutions/{one.name}/{one.name}.ipynb": one.source_path.read_bytes() for one in lessons}
-    files |= read_files("grader/exercises", course.exercise_folder.glob("*.py"), course.exercise_folder)
+    files |= read_files("exercises", course.exercise_folder.glob("*.[pj]*"), course.exercise_folder)
     return files | {"nbgrader_config.py": _CONFIG.encode()}
 
 
