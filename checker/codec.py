@@ -53,6 +53,15 @@ def decode(value: Encoded) -> Any:
     return dict(items) if value["type"] == "dict" else tuple(items)
 
 
+def is_whole(value: Encoded) -> bool:
+    """Whether nothing was lost in encoding a value, beyond the end of a long string."""
+    if isinstance(value, list):
+        return all(map(is_whole, value))
+    if isinstance(value, dict):
+        return value["type"] != "other" and is_whole(value.get("items"))
+    return True
+
+
 class _Encoder:
     """One walk through a value. It raises OverflowError once the value proves too large or too deep."""
 
@@ -71,8 +80,8 @@ class _Encoder:
         if isinstance(value, str):
             return str(value)[:_LONGEST_STRING]
         if isinstance(value, numbers.Real):
-            is_whole = isinstance(value, numbers.Integral) and abs(int(value)) < _LARGEST_INTEGER
-            return int(value) if is_whole else float(value)  # type: ignore[call-overload]
+            is_integer = isinstance(value, numbers.Integral) and abs(int(value)) < _LARGEST_INTEGER
+            return int(value) if is_integer else float(value)  # type: ignore[call-overload]
         return self._encode_object(value, depth)
 
     def _encode_object(self, value: Any, depth: int) -> Encoded:

@@ -9,6 +9,7 @@ from checker.finding import KINDS, Finding
 from checker.key import Key
 from checker.outcome import Outcome
 from checker.readings import read
+from checker.registry import Ban, Formula, Reading, registered
 
 BELOW_THE_RAISE = "Your code stands below `raise NotImplementedError()`, so it never runs. Delete that line."
 UNWRITTEN = "Put your code in place of `raise NotImplementedError()`."
@@ -36,7 +37,6 @@ _SEEN = {
     "writes": "An argument is changed here:",
     "forbidden": "The call is here:",
 }
-_PROBES = {"ripple": "a smooth function that returns a number", "blend": "a function from (M, D) to (D,)"}
 
 
 def message(
@@ -116,7 +116,7 @@ def mend_first(name: str, reasons: dict[str, str]) -> list[Block]:
 
 
 def forbidden(key: Key, calls: Sequence[str]) -> str:
-    tool = "autograd" if key.forbidden == "autograd" else "torch's own version"
+    tool = registered(Ban, key.forbidden or "").description
     return f"This one is to be done by hand, and your function reaches {tool}: `{calls[0][:40]}`."
 
 
@@ -147,11 +147,8 @@ def _case(key: Key, number: int, outcome: Outcome, finding: Finding | None) -> l
 
     blocks.append(Block("value", _show(outcome.value, digits)[:600], "you return:"))
     remarks = differences(key, number, outcome)
-    if key.reading == "prefix_code":
-        cost = read(key.reading, key.expected[number], key.cases[number])[1]
-        remarks.append(f"Any prefix code is right that spends {cost} bits on these counts.")
-    elif key.reading == "any_order":
-        remarks.append("The order does not matter.")
+    if remark := registered(Reading, key.reading).remark:
+        remarks.append(remark(read(key.reading, key.expected[number], key.cases[number])))
     return blocks + [_prose(" ".join(remarks))] * bool(remarks)
 
 
@@ -178,7 +175,9 @@ def _show(value: Any, digits: int) -> str:
         return f"({_show(value['items'], digits)[1:-1]})"
     if value["type"] == "dict":
         return "{" + ", ".join(f"{_show(a, digits)}: {_show(b, digits)}" for a, b in value["items"]) + "}"
-    return _show(value["data"], digits) if "data" in value else str(_PROBES.get(value["name"], value["name"]))
+    if value["type"] == "probe":
+        return registered(Formula, value["name"]).description
+    return _show(value["data"], digits) if "data" in value else str(value["name"])
 
 
 def _prose(text: str) -> Block:

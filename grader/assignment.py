@@ -74,6 +74,7 @@ class Assignment:
     deadlines: Mapping[str, Deadline] = field(default_factory=dict)  # by lesson
     limits: Limits = Limits()
     adjustments: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)  # by the name of their file
+    course_id: str = "cbow"  # in the gradebook, where it never changes; every folder had this one before version 1.2
 
     @property
     def lessons(self) -> tuple[str, ...]:

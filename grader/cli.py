@@ -104,7 +104,7 @@ class _Version(argparse.Action):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="cbow", description="Learn, teach and grade the CBOW course.")
+    parser = _Parser(prog="cbow", description="Learn, teach and grade a course of Jupyter lessons.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

@@ -36,11 +36,11 @@ def grade(found: Course, folder: GradedFolder, options: Options) -> FinishedRun:
     with folder.opened(may_be_new=bool(options.paths)) as ledger:
         earlier_lessons = ledger.assignment.lessons
         given = stages.prepare(found, folder, ledger, options)
-        with closing(open_launcher(given.secrets)) as launcher:  # its helper warms up while the files are read
+        with closing(open_launcher(given.course, given.secrets)) as launcher:  # it warms up during the next stage
             ledger, chosen = stages.take_in(given, ledger, launcher)
             stages.import_store()  # and while nbgrader is imported
             marked = stages.mark(given, ledger, chosen, launcher)
-        with stages.open_gradebook(folder) as book:
+        with stages.open_gradebook(folder, ledger) as book:
             staging = Staging(folder.path)
             scored = stages.score(given, ledger, marked, book)
             ledger = stages.store_work(given, ledger, scored, book, staging)
@@ -56,7 +56,7 @@ def export(folder: GradedFolder, sheet_paths: Sequence[Path] = ()) -> FinishedRu
         folder.require_untouched_tables(ledger)
         directory = stages.stored_directory(folder, ledger)
         filled_in = [read_marking_sheet(path) for path in sheet_paths]
-        with stages.open_gradebook(folder) as book:
+        with stages.open_gradebook(folder, ledger) as book:
             ledger, problems = apply_sheets(filled_in, folder, ledger, book)
             scores = stages.score_stored(folder, ledger, directory, book)
             ledger = stages.store_final_marks(ledger, scores, book)
@@ -67,7 +67,7 @@ def export(folder: GradedFolder, sheet_paths: Sequence[Path] = ()) -> FinishedRu
 
 def sheets(folder: GradedFolder, markers: int) -> WrittenSheets:
     """Share the answers that wait for a mark among the markers. If none waits, the earlier sheets stay."""
-    with folder.opened() as ledger, stages.open_gradebook(folder) as book:
+    with folder.opened() as ledger, stages.open_gradebook(folder, ledger) as book:
         scores = stages.score_stored(folder, ledger, stages.stored_directory(folder, ledger), book)
         files, answers = marking_sheets(scores.final_marks, markers)
         set_aside = put_sheets(folder, files) if files else []
@@ -88,7 +88,7 @@ def total(folders: Sequence[GradedFolder], out: Path) -> Term:
 
 def _score_folder(folder: GradedFolder) -> ScoredFolder:
     """One of a term's folders, unless it is unclear what was set in it."""
-    with folder.opened() as ledger, stages.open_gradebook(folder) as book:
+    with folder.opened() as ledger, stages.open_gradebook(folder, ledger) as book:
         lessons = ledger.assignment.lessons
         if len(lessons) > 1 and not ledger.assignment.summed:
             advice = f"Run `cbow grade --out {folder.path} --lesson N`."

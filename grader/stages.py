@@ -26,10 +26,10 @@ from grader.intake.recognising import Recogniser
 from grader.intake.uploads import receive, receive_one
 from grader.intake.values import Program, Submission
 from grader.lms.labels import Student
-from grader.marking.lesson_grader import Marker
-from grader.marking.pool import mark_all, warm_for
+from grader.lms.roster import Roster
+from grader.marking.lesson_grader import LessonGrader
+from grader.marking.pool import Unmarked, mark_all, warm_for
 from grader.marking.results import Judged
-from grader.marking.stored_keys import StoredKeys
 from grader.reports import Reports, render
 from grader.scoring.lesson_marks import LessonMarks, with_verdicts
 from grader.scoring.scores import Scores, score_class
@@ -58,9 +58,9 @@ class Given:
 
     @property
     def secrets(self) -> list[Path]:
-        """What students' code must not read."""
+        """What students' code must not read, besides the course."""
         tables = [path for path in (self.options.roster, self.options.adjustments) if path]
-        return [self.course.root, self.folder.path, *self.options.paths, *tables]
+        return [self.folder.path, *self.options.paths, *tables]
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,21 @@ def prepare(found: Course, folder: GradedFolder, ledger: Ledger, options: Option
     folder.require_untouched_tables(ledger)
     settings.require_a_due_date(ledger.assignment, options)
     course = settings.course_for(found, ledger.assignment, [folder.lesson(name) for name in ledger.recorded])
-    directory = Directory(folder.roster(ledger.assignment, options), Recogniser(course.outlines))
+    directory = _directory(course, folder.roster(ledger.assignment, options))
     adjustments = read_adjustments(options.adjustments, directory) if options.adjustments else []
     _log.debug("The course is in %s", course.root)
     _log_stage("Preparing", started, f"{len(directory.roster.enrolled)} on the roster, {len(adjustments)} adjustments")
     return Given(course, folder, options, directory, adjustments)
+
+
+def _directory(course: Course, roster: Roster) -> Directory:
+    manifest = course.manifest
+    return Directory(
+        roster,
+        Recogniser(course.outlines),
+        by_products=manifest.by_products,
+        packages=tuple(manifest.students_packages),
+    )
 
 
 def take_in(given: Given, ledger: Ledger, launcher: Launcher) -> tuple[Ledger, list[Contenders]]:
@@ -127,7 +137,8 @@ def _settings(given: Given, ledger: Ledger, *, everybody: intake.Senders, arrive
         new_roster=bool(options.roster or options.column),
     )
     course = str(given.course.root) if settings.is_own(given.course) else None
-    new = replace(old, course=course, choice=decision.choice)
+    course_id = old.course_id if ledger.entries else given.course.manifest.id
+    new = replace(old, course=course, course_id=course_id, choice=decision.choice)
     new = settings.with_flags(new, options, decision.current, given.adjustments)
     settings.require_the_whole_class(old, new, ledger.entries, arrived.sent)
     _log.debug("Lessons: %s", new.choice)
@@ -158,11 +169,10 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
     started = time.perf_counter()
     verdicts = given.folder.open_verdicts()
     graded = [attempt for attempt in chain.from_iterable(chosen) if attempt.status == "graded"]
-    markers = {}
+    graders = {}
     for name in sorted({attempt.lesson for attempt in graded}):
         lesson = given.course.lesson(name)
-        keys = StoredKeys(given.course, lesson, given.folder.path / "keys")
-        markers[name] = Marker(lesson, keys, ledger.assignment.limits)
+        graders[name] = LessonGrader(given.course, lesson, given.folder.path / "keys", ledger.assignment.limits)
 
     work = {}
     tied = []
@@ -171,16 +181,16 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
         for attempt in contenders:
             fingerprint = None
             if attempt.status == "graded":
-                fingerprint = markers[attempt.lesson].fingerprint(attempt.program)
-                work[fingerprint] = (markers[attempt.lesson], attempt.program, attempt.student.id)
+                fingerprint = graders[attempt.lesson].fingerprint(attempt.program)
+                work[fingerprint] = Unmarked(graders[attempt.lesson], attempt.program, attempt.student.id)
             without_code = replace(attempt, program=Program())
             entries.append(Entry(without_code, ledger.slugs[attempt.student.id], fingerprint))
         tied.append(entries)
 
     unseen = {fingerprint: job for fingerprint, job in work.items() if not verdicts.is_settled(fingerprint)}
     mark_all(unseen, verdicts.keep, launcher, given.options.jobs)
-    for marker in markers.values():
-        marker.stored.save()
+    for grader in graders.values():
+        grader.stored.save()
     _log_stage("Marking", started, f"{len(unseen)} programs run, {len(work) - len(unseen)} judged before")
     return Marked(tied, verdicts={fingerprint: verdicts[fingerprint] for fingerprint in work})
 
@@ -190,14 +200,16 @@ def grade_alone(
 ) -> tuple[Submission | None, Judged | None]:
     """One student's folder, against a course of one lesson, as Gradescope needs. Children run as `user`, if given."""
     (lesson,) = course.lessons.values()
-    with closing(open_launcher([course.root], user)) as launcher:
-        uploads = receive_one(work, Recogniser([lesson.outline]))
-        submission = next(submissions(Student(""), uploads, {lesson.name}, {lesson.name}), [None])[0]
+    directory = _directory(course, Roster())
+    with closing(open_launcher(course, secrets=[], user=user)) as launcher:
+        uploads = receive_one(work, directory)
+        found = list(submissions(Student(""), uploads, {lesson.name}, {lesson.name}, by_products=directory.by_products))
+        submission = found[0][0] if found else None  # among attempts that tie, the first
         if not submission or submission.status != "graded":
             return submission, None
-        marker = Marker(lesson, StoredKeys(course, lesson, keys), limits)
-        warm_for(launcher, [(marker, submission.program)])
-        return submission, marker.mark(launcher, submission.program)
+        grader = LessonGrader(course, lesson, keys, limits)
+        warm_for(launcher, [Unmarked(grader, submission.program, student="")])
+        return submission, grader.mark(launcher, submission.program)
 
 
 # Scoring
@@ -258,20 +270,20 @@ def import_store() -> None:
     importlib.import_module("grader.store.recording")
 
 
-def open_gradebook(folder: GradedFolder) -> AbstractContextManager["Book"]:
+def open_gradebook(folder: GradedFolder, ledger: Ledger) -> AbstractContextManager["Book"]:
     from grader.store import gradebook
 
-    return gradebook.open_gradebook(folder.path)
+    return gradebook.open_gradebook(folder.path, ledger.assignment.course_id)
 
 
 def store_work(given: Given, ledger: Ledger, scored: Scored, book: "Book", staging: Staging) -> Ledger:
     """Put the roster, the new work and its automatic marks where the commit will find them."""
-    from grader.store.recording import record_work, stage_config
+    from grader.store.recording import record_work, stage_course
 
     started = time.perf_counter()
     if given.options.roster and ledger.assignment.roster:
         staging.write(ledger.assignment.roster, given.options.roster.read_bytes())
-    stage_config(given.course, staging)
+    stage_course(given.course, ledger.assignment.course_id, staging)
     ledger = record_work(given.folder, ledger, scored.entries, scored.lessons, book, staging)
     renewed = sum(len(lesson.new_work) for lesson in scored.lessons)
     _log_stage("Storing work", started, f"{renewed} submissions are new or changed")

@@ -1,4 +1,4 @@
-"""What stock nbgrader needs in order to grade this course fairly."""
+"""What stock nbgrader needs in order to grade a course fairly. An nbgrader_config.py calls one of the two functions."""
 
 from pathlib import Path
 from typing import Any
@@ -7,13 +7,13 @@ from nbconvert.exporters import Exporter
 from nbgrader import preprocessors
 from nbgrader.converters import NbGraderException
 
-from grader.course import SAVED_VECTORS
+from grader.assignment import Assignment
+from grader.course import BUNDLED, Course, course_at
 from grader.course.lessons import DEMO_TAG, grading
-from grader.store.gradebook import COURSE_ID
 
 
 class UntagGradedCells(preprocessors.NbGraderPreprocessor):
-    """A test that is skipped scores full marks, so a student's tags must not be able to skip one."""
+    """A step that takes the tags off graded cells. A tag can skip a test, and a skipped test scores full marks."""
 
     def preprocess_cell(self, cell: Any, resources: Any, index: int) -> tuple[Any, Any]:
         if grading(cell):
@@ -22,7 +22,7 @@ class UntagGradedCells(preprocessors.NbGraderPreprocessor):
 
 
 class NotInAGradedFolder(Exporter):
-    """nbgrader makes its exporter before it reads, runs or removes anything."""
+    """An exporter that only refuses. nbgrader makes its exporter before it reads, runs or removes anything."""
 
     def __init__(self, **_options: Any) -> None:
         raise NbGraderException(
@@ -32,17 +32,19 @@ class NotInAGradedFolder(Exporter):
 
 
 def configure_course(c: Any, config_file: str) -> None:
-    configure(c, config_file)
+    """Set nbgrader up for the course in whose top folder `config_file` lies."""
+    course = course_at(Path(config_file).resolve().parent) or Course(BUNDLED)
+    configure(c, config_file, course_id=course.manifest.id)
     c.CourseDirectory.source_directory = "solutions"
     c.CourseDirectory.release_directory = "notebooks"
-    c.CourseDirectory.ignore.append(SAVED_VECTORS)
+    c.CourseDirectory.ignore.extend(course.manifest.by_products)
     # notebooks/ is there from the start, and nbgrader would take that to mean that its gradebook is filled too.
     c.GenerateAssignment.force = True
 
 
-def configure(c: Any, config_file: str) -> None:
-    """For a course, and for a graded folder."""
-    c.CourseDirectory.course_id = COURSE_ID
+def configure(c: Any, config_file: str, *, course_id: str = Assignment.course_id) -> None:
+    """Set nbgrader up for a graded folder. A course needs the same, and more."""
+    c.CourseDirectory.course_id = course_id
     c.CourseDirectory.root = str(Path(config_file).resolve().parent)
     if Path(config_file).with_name("cbow.json").exists():
         for converter in (c.Autograde, c.GenerateFeedback, c.GenerateAssignment, c.GenerateSolution):

@@ -59,7 +59,7 @@ def test_an_installed_copy_grades_a_class(tmp_path, route):
     source, python = tmp_path / "source", empty_environment(tmp_path / "venv")
     for name in ("checker", "coursekit", "grader", "exercises", "solutions", "notebooks"):
         shutil.copytree(ROOT / name, source / name)
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "course.toml", "hatch_build.py"):
         shutil.copy(ROOT / name, source)
     if route == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=source)

@@ -9,14 +9,15 @@ import yaml
 from IPython.core.inputtransformer2 import TransformerManager
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import ROOT, cbow, tomllib
+from support import COURSE, ROOT, cbow, tomllib
 
 from coursekit import data
 from grader.course.lessons import read_notebook
+from grader.publish.handout import installation_files
 
-HANDOUT = ROOT / "grader/publish/handout_files"
+HANDOUT = installation_files(COURSE.manifest)
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-STUDENTS = tomllib.loads((HANDOUT / "pyproject.toml.txt").read_text(encoding="utf-8"))["project"]
+STUDENTS = tomllib.loads(HANDOUT["pyproject.toml"].decode())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 OPTIONAL = [line for extra, lines in EXTRAS.items() if extra not in ("dev", "data") for line in lines]
 CONDA_NAMES = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
@@ -64,12 +65,12 @@ def test_the_handout_asks_for_what_the_project_does():
 
 
 @pytest.mark.parametrize(
-    ("path", "project"),
-    [(ROOT / "environment.yml", PROJECT), (HANDOUT / "environment.yml.txt", STUDENTS)],
+    ("environment", "project"),
+    [((ROOT / "environment.yml").read_bytes(), PROJECT), (HANDOUT["environment.yml"], STUDENTS)],
     ids=["checkout", "handout"],
 )
-def test_conda_takes_the_same_versions_and_leaves_the_rest_to_pip(path, project):
-    *lines, through_pip = yaml.safe_load(path.read_text(encoding="utf-8"))["dependencies"]
+def test_conda_takes_the_same_versions_and_leaves_the_rest_to_pip(environment, project):
+    *lines, through_pip = yaml.safe_load(environment)["dependencies"]
     assert through_pip == {"pip": ["-e ."]}
     wanted = [Requirement(line) for line in lines if line != "pip" and not line.startswith("python=")]
     declared = {one.name: one.specifier for one in map(Requirement, project["dependencies"])}

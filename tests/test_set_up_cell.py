@@ -1,10 +1,10 @@
 """A single file's set-up cell is left out of the code that is graded, whatever the course is called."""
 
 import json
-import re
 
 import pytest
 
+from grader.course.manifest import Manifest
 from grader.course.outline import Cell, Outline
 from grader.intake.documents import read_document
 from grader.intake.recognising import Recogniser
@@ -18,8 +18,8 @@ TITLES = ["the CBOW course", "Data Science 101", "data"]
 
 def set_up_cell(title):
     """The cell as it is published, for a course with this title."""
-    notebook = json.loads(single_file({"cells": [], "nbformat_minor": 5}, {}, []))
-    return re.sub("Set up .*", f"Set up {title}", "".join(notebook["cells"][0]["source"]), count=1)
+    notebook = json.loads(single_file(Manifest("sums", title), {"cells": [], "nbformat_minor": 5}, {}, []))
+    return "".join(notebook["cells"][0]["source"])
 
 
 def code_in(name, text):

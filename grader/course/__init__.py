@@ -1,56 +1,113 @@
-"""Where a course's parts are: in a checkout, in a folder from `cbow init`, or inside the installed package."""
+"""A course, and where its parts are: in a checkout, in a folder of the instructor's, or inside the installed package.
 
+course.toml   its settings: see manifest.py
+solutions/    the source of each lesson
+exercises/    references, cases and mistakes, and the term's seed
+notebooks/    the lessons as students get them, written by `cbow build`
+<kit>/keys/   the visible keys, likewise
+"""
+
+import importlib
 import os
 import runpy
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from checker.key import Key
-from grader.course.lessons import Item, Lesson
+from checker.key import KEYS_FOLDER, Key
+from checker.registry import Kit, registered
+from grader.course.exercises import Exercise
+from grader.course.keys import make_key
+from grader.course.lessons import RELEASED_CELLS, Item, Lesson
+from grader.course.manifest import MANIFEST, Manifest, read_manifest
 from grader.course.outline import Outline
 from grader.errors import UsageError
 
-if TYPE_CHECKING:
-    from grader.authoring import Exercise
-
 PACKAGE = Path(__file__).resolve().parents[1]
-CHECKER = PACKAGE.with_name("checker")
-COURSEKIT = PACKAGE.with_name("coursekit")
+# The course that comes with this package. In a checkout it lies beside the package, and in a wheel inside it.
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled" / MANIFEST).is_file() else PACKAGE.parent
 START_PAGE = "start_here.ipynb"
-SAVED_VECTORS = "my_vectors.txt"  # left beside lesson 8 by running it, and never handed out
+EXERCISES = "exercises"
 
 
 @dataclass(frozen=True)
 class Course:
+    """A course's files. Each is read when it is first needed."""
+
     root: Path
-    exercise_folder: Path
-    key_folder: Path
+    # Before version 1.2, `cbow init` wrote no course.toml, and put the exercises in grader/exercises. Such a course is
+    # a copy of the bundled one, and takes from it the files that it lacks.
+    is_legacy: bool = False
     editable: bool = True
-    _keys: dict[str, Key] = field(default_factory=dict, compare=False)
+    _hidden_keys: dict[str, Key] = field(default_factory=dict, compare=False, repr=False)
+
+    def file(self, relative: str) -> Path:
+        """The path of one of the files that a legacy course lacks, such as course.toml."""
+        return (BUNDLED if self.is_legacy else self.root) / relative
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return read_manifest(self.file(MANIFEST))
+
+    @property
+    def exercise_folder(self) -> Path:
+        return self.root / "grader" / EXERCISES if self.is_legacy else self.root / EXERCISES
+
+    @property
+    def released_cells_path(self) -> Path:
+        return self.file(f"{EXERCISES}/{RELEASED_CELLS}")
+
+    @property
+    def key_folder(self) -> Path:
+        kit_folder = self.root / self.manifest.kit if self.editable else self.load_kit()
+        return kit_folder / KEYS_FOLDER
+
+    def load_kit(self) -> Path:
+        """Import the course's kit, which registers what it adds to the checker. Returns the kit's folder."""
+        name = self.manifest.kit
+        lies_in_the_course = (self.root / name / "__init__.py").is_file()
+        if lies_in_the_course and str(self.root) not in sys.path:
+            sys.path.append(str(self.root))
+        try:
+            importlib.import_module(name)
+            return registered(Kit, name).folder
+        except Exception as error:
+            raise UsageError(f"The course's kit, {name}, does not load: {type(error).__name__}: {error}") from error
+
+    def students_packages(self) -> dict[str, Path]:
+        """The folder of each package of which students get a copy."""
+        self.load_kit()
+        return {name: registered(Kit, name).folder for name in self.manifest.students_packages}
 
     @cached_property
     def lessons(self) -> dict[str, Lesson]:
-        names = sorted(path.name for path in (self.root / "solutions").iterdir() if path.is_dir())
-        return {
-            name: Lesson(name, *(self.root / part / name / f"{name}.ipynb" for part in ("solutions", "notebooks")))
-            for name in names
-            if (self.root / "solutions" / name / f"{name}.ipynb").is_file()
-        }
+        lessons = {}
+        for name in sorted(path.name for path in (self.root / "solutions").iterdir()):
+            source_path = self.root / "solutions" / name / f"{name}.ipynb"
+            if source_path.is_file():
+                lessons[name] = Lesson(
+                    name,
+                    source_path,
+                    release_path=self.root / "notebooks" / name / f"{name}.ipynb",
+                    released_cells_path=self.released_cells_path,
+                )
+        return lessons
 
     @property
     def outlines(self) -> list[Outline]:
         return [lesson.outline for lesson in self.lessons.values()]
 
     def lesson(self, name: str) -> Lesson:
-        """By its name, or by its number."""
+        """The lesson with this name, or this number."""
         for lesson in self.lessons.values():
-            if name == lesson.name or name.zfill(2) == lesson.name.partition("_")[0]:
+            number = lesson.name.partition("_")[0]
+            if name == lesson.name or name.zfill(2) == number:
                 return lesson
         raise UsageError(f"There is no lesson {name}. The lessons are {', '.join(self.lessons)}.")
 
     def test_of(self, exercise: str) -> tuple[Lesson, Item]:
+        """The test cell of an exercise, with its lesson."""
         for lesson in self.lessons.values():
             for test in lesson.tests:
                 if test.exercise == exercise:
@@ -59,47 +116,52 @@ class Course:
 
     @cached_property
     def seed(self) -> object:
+        """The term's seed, from which the hidden cases are drawn."""
         return _run(self.exercise_folder / "term.py").get("SEED", 0)
 
     @cached_property
-    def exercises(self) -> dict[str, tuple["Exercise", Path]]:
-        """Each exercise, and the file that defines it."""
-        from grader.authoring import Exercise
-
+    def exercises(self) -> dict[str, tuple[Exercise, Path]]:
+        """Each exercise by its name, with the file that defines it. This runs those files."""
+        self.load_kit()
         found: dict[str, tuple[Exercise, Path]] = {}
         for path in sorted(self.exercise_folder.glob("*.py")):
-            for value in _run(path).values():
-                if isinstance(value, Exercise):
-                    if value.name in found:
-                        raise UsageError(f"{value.name} is defined in {found[value.name][1]} and in {path}.")
-                    found[value.name] = value, path
+            exercises = [value for value in _run(path).values() if isinstance(value, Exercise)]
+            for exercise in exercises:
+                if exercise.name in found:
+                    _, first_path = found[exercise.name]
+                    raise UsageError(f"{exercise.name} is defined in {first_path} and in {path}.")
+                found[exercise.name] = exercise, path
         return found
 
-    def exercise(self, name: str) -> "Exercise":
+    def exercise(self, name: str) -> Exercise:
         if name not in self.exercises:
             raise UsageError(f"No file in {self.exercise_folder} defines the exercise {name}.")
-        return self.exercises[name][0]
+        exercise, _ = self.exercises[name]
+        return exercise
 
     def hidden_key(self, name: str) -> Key:
-        from grader.course.keys import make_key
-
-        if name not in self._keys:
-            self._keys[name] = make_key(self.exercise(name), str(self.seed))
-        return self._keys[name]
+        if name not in self._hidden_keys:
+            self._hidden_keys[name] = make_key(self.exercise(name), str(self.seed))
+        return self._hidden_keys[name]
 
 
 def find_course() -> Course:
-    """The course that CBOW_COURSE names, or that the working folder lies in, or else the installed one."""
+    """The course that CBOW_COURSE names, or that the working folder lies in, or else the bundled one."""
     start = Path(os.environ.get("CBOW_COURSE") or ".").resolve()
-    installed = Course(PACKAGE / "bundled", PACKAGE / "bundled" / "exercises", COURSEKIT / "keys", editable=False)
-    return next(filter(None, map(course_at, (start, *start.parents, PACKAGE.parent))), installed)
+    for folder in (start, *start.parents):
+        course = course_at(folder)
+        if course:
+            return course
+    return Course(BUNDLED, editable=not BUNDLED.is_relative_to(PACKAGE))
 
 
 def course_at(root: Path) -> Course | None:
-    for exercises in (root / "exercises", root / "grader" / "exercises"):
-        if (root / "solutions").is_dir() and (exercises / "term.py").is_file():
-            return Course(root, exercises, root / "coursekit" / "keys")
-    return None
+    """The course whose top folder this is, if it is one."""
+    if not (root / "solutions").is_dir():
+        return None
+    if (root / MANIFEST).is_file():
+        return Course(root)
+    return Course(root, is_legacy=True) if (root / "grader" / EXERCISES).is_dir() else None
 
 
 def _run(path: Path) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,23 +10,24 @@ from typing import Any
 
 from grader.course.outline import Cell, Outline
 from grader.errors import UsageError
-from grader.util.files import digest
 
 Notebook = dict[str, Any]
+RawCell = dict[str, Any]  # as in a notebook's JSON, with its source as one string
 
 DEMO_TAG = "demo"  # a provided cell that grading skips
-_HOMES = (Path(__file__).parents[1] / "bundled", Path(__file__).parents[2])
-_RELEASED = json.loads(
-    next(path for home in _HOMES for path in home.glob("exercises/released_cells.json")).read_bytes()
-)
+RELEASED_CELLS = "released_cells.json"  # see `Outline.released_cells`
+
 # Besides `def name(`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
 _DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')def +(\w+) *\(|^(\w+) *=(?!=)", re.M)
-_FUNCTION = re.compile(r"^def (\w+)\(.*(?:\n(?:[ \t)].*)?)*", re.M)
+_WHOLE_FUNCTION = re.compile(r"^def (?P<name>\w+)\(.*(?:\n(?:[ \t)].*)?)*", re.M)
+_HIDDEN_TEST = re.compile(r"""hidden_test\(\s*["'](?P<exercise>\w+)""")
+_HEADING = re.compile(r"^#{1,2} +(.+)$", re.M)
+_CODE_BLOCK = re.compile(r"```.*?```", re.S)
 
 
 @dataclass(frozen=True)
 class Item:
-    """A cell that carries marks."""
+    """A cell that carries marks: a test, which is marked automatically, or a question, which a person marks."""
 
     id: str
     points: float
@@ -41,9 +42,12 @@ class Item:
 
 @dataclass(frozen=True)
 class Lesson:
+    """One lesson: its source, with the solutions, and its release, which students get."""
+
     name: str
     source_path: Path
     release_path: Path
+    released_cells_path: Path | None = None
 
     @cached_property
     def source(self) -> Notebook:
@@ -56,6 +60,17 @@ class Lesson:
         return read_notebook(self.release_path)
 
     @cached_property
+    def released_cells(self) -> dict[str, str]:
+        """See `Outline.released_cells`. A course need not have that file."""
+        path = self.released_cells_path
+        if path is None or not path.is_file():
+            return {}
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError):
+            raise UsageError(f"{path} must be a JSON object, with a cell's id for each digest.") from None
+
+    @cached_property
     def headings(self) -> list[str]:
         return [heading for cell in self.source["cells"] for heading in _headings(cell)]
 
@@ -65,12 +80,13 @@ class Lesson:
 
     @cached_property
     def tests(self) -> list[Item]:
-        """The automatic items: exercises, and any plain `assert` tests."""
-        return self._items(automatic=True)
+        """The items that are marked automatically: exercises, and any plain `assert` tests."""
+        return [item for cell, item in self._items() if _is_test(cell)]
 
     @cached_property
     def questions(self) -> list[Item]:
-        return self._items(automatic=False)
+        """The items that a person marks."""
+        return [item for cell, item in self._items() if not _is_test(cell)]
 
     @property
     def exercises(self) -> list[str]:
@@ -79,80 +95,94 @@ class Lesson:
     @cached_property
     def answer_cells(self) -> dict[str, str]:
         """The source of each solution cell, by its grade id."""
-        return {grading(c)["grade_id"]: c["source"] for c in self.source["cells"] if grading(c).get("solution")}
+        cells = [cell for cell in self.source["cells"] if grading(cell).get("solution")]
+        return {grading(cell)["grade_id"]: cell["source"] for cell in cells}
 
     @cached_property
     def setup(self) -> list[str]:
-        """The provided code that answers may rely on: every cell that is not graded, and not a demo."""
-        code = (cell for cell in self.source["cells"] if cell["cell_type"] == "code")
-        graded = ("grade", "solution", "task")
-        return [c["source"] for c in code if DEMO_TAG not in tags(c) and not any(map(grading(c).get, graded))]
+        """The provided code that answers may rely on: every code cell that is not graded, and not a demo."""
+        return [cell["source"] for cell in self.source["cells"] if _is_setup(cell)]
 
     @cached_property
     def outline(self) -> Outline:
-        released = {grading(cell).get("grade_id") for cell in self.release["cells"]}
-        if any(item.id not in released for item in (*self.tests, *self.questions)):
+        """The release in brief. It refuses a lesson whose items have changed since it was built."""
+        cells = tuple(map(_outline_cell, self.release["cells"]))
+        released_ids = {cell.grade_id for cell in cells}
+        if any(item.id not in released_ids for item in (*self.tests, *self.questions)):
             raise UsageError(f"{self.name} has changed since it was built. Run `cbow build`.")
-        cells = tuple(
-            Cell(
-                "code" if c["cell_type"] == "code" else "markdown", c["source"], c.get("id"), grading(c).get("grade_id")
-            )
-            for c in self.release["cells"]
+        answered_in_words = {cell.grade_id for cell in cells if cell.kind == "markdown"}
+        return Outline(
+            self.name,
+            cells,
+            exercises=tuple(self.exercises),
+            questions=tuple(item.id for item in self.questions if item.id in answered_in_words),
+            released_cells=self.released_cells,
         )
-        worded = {cell.grade_id for cell in cells if cell.kind == "markdown"}
-        questions = tuple(item.id for item in self.questions if item.id in worded)
-        return Outline(self.name, cells, tuple(self.exercises), questions)
 
     def own_cells(self, code: Sequence[str]) -> list[str]:
-        """The cells that a student wrote or changed."""
-        return [source for source in code if source.strip() not in self._provided and not earlier_id(source)]
+        """Those of a notebook's cells that the student wrote or changed."""
+        changed = [source for source in code if source.strip() not in self._provided]
+        return [source for source in changed if not self.outline.earlier_id(source)]
 
     @cached_property
     def cell_of(self) -> dict[str, str]:
         """The grade id of the answer cell that defines each exercise."""
-        return {name: cell for cell, text in self.answer_cells.items() for name in defined(text) & {*self.exercises}}
+        cell_of = {}
+        for grade_id, source in self.answer_cells.items():
+            for name in defined(source).intersection(self.exercises):
+                cell_of[name] = grade_id
+        return cell_of
 
     @cached_property
     def wrappers(self) -> dict[str, str]:
-        """The exercises that are given whole, in order to try a class or a loop of the student's. By name."""
-        cells = (
-            cell for cell in self.release["cells"] if grading(cell).get("solution") and cell["cell_type"] == "code"
-        )
-        found = (one for cell in cells for one in _FUNCTION.finditer(cell["source"]))
-        return {one[1]: one[0] for one in found if one[1] in self.exercises and "NotImplementedError" not in one[0]}
+        """The source of each exercise that is given whole, in order to try a class or a loop of the student's."""
+        wrappers = {}
+        for cell in self.release["cells"]:
+            if cell["cell_type"] == "code" and grading(cell).get("solution"):
+                for function in _WHOLE_FUNCTION.finditer(cell["source"]):
+                    if function["name"] in self.exercises and "NotImplementedError" not in function.group():
+                        wrappers[function["name"]] = function.group()
+        return wrappers
 
     @cached_property
     def _provided(self) -> set[str]:
-        sources = [*(cell.source for cell in self.outline.cells), *(test.source for test in self.tests), ""]
-        return {source.strip() for source in sources}
+        released = {cell.source.strip() for cell in self.outline.cells}
+        with_hidden_tests = {test.source.strip() for test in self.tests}
+        return released | with_hidden_tests | {""}
 
-    def _items(self, automatic: bool) -> list[Item]:
-        items, section, above = [], self.name, ""
+    def _items(self) -> Iterator[tuple[RawCell, Item]]:
+        section = self.name
+        text_above = ""
         for cell in self.source["cells"]:
-            meta = grading(cell)
-            if meta.get("grade") or meta.get("task"):
-                is_test = cell["cell_type"] == "code" and not meta.get("solution") and not meta.get("task")
-                named = re.search(r"""hidden_test\(\s*["'](\w+)""", cell["source"]) if is_test else None
-                if is_test == automatic:
-                    points, exercise = float(meta.get("points", 0)), named[1] if named else None
-                    items.append(Item(meta["grade_id"], points, section, cell["source"], above, exercise))
-            section = (_headings(cell) or [section])[-1]
-            above = cell["source"]
-        return items
-
-
-def earlier_id(source: str) -> str | None:
-    """The id of the prose, demo or test cell that an earlier release had with this text. Students hold copies."""
-    return _RELEASED.get(digest(source))
+            metadata = grading(cell)
+            if metadata.get("grade") or metadata.get("task"):
+                call = _HIDDEN_TEST.search(cell["source"]) if _is_test(cell) else None
+                item = Item(
+                    id=metadata["grade_id"],
+                    points=float(metadata.get("points", 0)),
+                    section=section,
+                    source=cell["source"],
+                    prompt=text_above,
+                    exercise=call["exercise"] if call else None,
+                )
+                yield cell, item
+            headings = _headings(cell)
+            if headings:
+                section = headings[-1]
+            text_above = cell["source"]
 
 
 def defined(source: str) -> set[str]:
     """The names that a cell defines. It need not be valid Python."""
-    return {function or value for function, value in _DEFINITION.findall(source)}
+    return {function or variable for function, variable in _DEFINITION.findall(source)}
 
 
 def definition(name: str, cells: Sequence[str]) -> str:
-    return next((source for source in reversed(cells) if name in defined(source)), "")
+    """The last of the cells that defines this name, or an empty string."""
+    for source in reversed(cells):
+        if name in defined(source):
+            return source
+    return ""
 
 
 def fenced(text: str, language: str = "text") -> str:
@@ -161,15 +191,17 @@ def fenced(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def grading(cell: dict[str, Any]) -> dict[str, Any]:
+def grading(cell: RawCell) -> dict[str, Any]:
+    """A cell's nbgrader metadata."""
     return cell.get("metadata", {}).get("nbgrader", {})
 
 
-def tags(cell: dict[str, Any]) -> list[str]:
+def tags(cell: RawCell) -> list[str]:
     return cell.get("metadata", {}).get("tags", [])
 
 
 def read_notebook(path: Path) -> Notebook:
+    """One of the course's own notebooks, with each cell's source as one string."""
     try:
         notebook = json.loads(path.read_bytes())
         for cell in notebook["cells"]:
@@ -179,7 +211,26 @@ def read_notebook(path: Path) -> Notebook:
     return notebook
 
 
-def _headings(cell: dict[str, Any]) -> list[str]:
+def _is_test(graded_cell: RawCell) -> bool:
+    metadata = grading(graded_cell)
+    return graded_cell["cell_type"] == "code" and not metadata.get("solution") and not metadata.get("task")
+
+
+def _is_setup(cell: RawCell) -> bool:
+    is_graded = any(grading(cell).get(role) for role in ("grade", "solution", "task"))
+    return cell["cell_type"] == "code" and not is_graded and DEMO_TAG not in tags(cell)
+
+
+def _outline_cell(cell: RawCell) -> Cell:
+    return Cell(
+        kind="code" if cell["cell_type"] == "code" else "markdown",
+        source=cell["source"],
+        id=cell.get("id"),
+        grade_id=grading(cell).get("grade_id"),
+    )
+
+
+def _headings(cell: RawCell) -> list[str]:
     if cell["cell_type"] != "markdown" or grading(cell).get("solution"):
         return []
-    return re.findall(r"^#{1,2} +(.+)$", re.sub(r"(?s)```.*?```", "", cell["source"]), re.M)
+    return _HEADING.findall(_CODE_BLOCK.sub("", cell["source"]))

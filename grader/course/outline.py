@@ -1,11 +1,16 @@
 """A lesson's cells, in the form in which a student's file is compared with them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
+
+from grader.util.files import digest
 
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a lesson or of a student's file, without its outputs."""
+
     kind: Literal["code", "markdown"]
     source: str
     id: str | None = None
@@ -20,3 +25,9 @@ class Outline:
     cells: tuple[Cell, ...]
     exercises: tuple[str, ...]  # the functions that the student writes
     questions: tuple[str, ...]  # the grade ids of the written answers
+    # The id of each prose, demo or test cell of an earlier release, by the digest of its text. Students hold copies.
+    released_cells: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def earlier_id(self, source: str) -> str | None:
+        """The id of the cell that had this text in an earlier release of the course, if one did."""
+        return self.released_cells.get(digest(source))

@@ -16,9 +16,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import platformdirs
 import psutil
 
-from coursekit.settings import cache_dir
+from grader.course import Course
 from grader.errors import UsageError
 from grader.execution.protocol import (
     SETUP_FILE,
@@ -37,15 +38,7 @@ from grader.execution.protocol import (
 
 _PASSED_ON = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "PYTHONHOME", "PYTHONUSERBASE")
 _LONGEST_REPLY = 4096  # bytes
-# Imports alone leave up to two seconds of lazy loading, so each library is put to work.
-_WARM_UP = """
-import asyncio, collections, heapq, math, random, typing
-import numpy as np, numpy.random, torch, torch.nn.functional as F
-import coursekit.text, coursekit.trainer, coursekit.vectors
-W = torch.randn(3, 2, dtype=torch.float64, requires_grad=True)
-F.cross_entropy((W @ W[torch.tensor([0, 1])].mean(0))[None], torch.tensor([1])).backward()
-print(W)
-"""
+_USUAL_IMPORTS = "import asyncio, collections, heapq, math, random, typing"
 
 ExpectedReply = TypeVar("ExpectedReply", Greeting, Warmed, Forked, Exited)
 
@@ -178,9 +171,15 @@ class ForkLauncher(Launcher):
         return reply
 
 
-def open_launcher(secrets: Sequence[Path], user: str | None = None) -> Launcher:
-    """The best launcher for this system. No confined child can read the `secrets`."""
-    setup = Setup(secrets=[str(path.resolve()) for path in secrets], user=user, warm_up=_WARM_UP)
+def open_launcher(course: Course, secrets: Sequence[Path], user: str | None = None) -> Launcher:
+    """The best launcher for this system. No confined child can read the course, or the other `secrets`."""
+    setup = Setup(
+        secrets=[str(path.resolve()) for path in (course.root, *secrets)],
+        user=user,
+        packages={name: str(folder) for name, folder in course.students_packages().items()},
+        warm_up=[_USUAL_IMPORTS, course.manifest.grading.warm_up],
+        mute=course.manifest.grading.mute,
+    )
     can_fork = sys.platform == "linux" and hasattr(os, "fork")
     return ForkLauncher(setup) if can_fork else Launcher(setup)
 
@@ -202,10 +201,15 @@ def _environment(home: Path) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "PYTHONBREAKPOINT": "0",
         "MPLBACKEND": "Agg",
-        "MPLCONFIGDIR": str(cache_dir() / "matplotlib"),
+        "MPLCONFIGDIR": str(_cache_folder() / "matplotlib"),
         "TORCHDYNAMO_DISABLE": "1",
         "NBGRADER_EXECUTION": "autograde",
     }
+
+
+def _cache_folder() -> Path:
+    """Where matplotlib may keep its list of fonts, which would take seconds of each run to make."""
+    return Path(os.environ.get("CBOW_CACHE") or platformdirs.user_cache_dir("cbow-course")).expanduser()
 
 
 def _find(pid: int) -> psutil.Process | None:

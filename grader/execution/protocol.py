@@ -123,6 +123,7 @@ class Job:
     tests: Sequence[str]  # all of the lesson's
     tasks: Mapping[str, Task | PlainTest]  # for the tests that are to be tried
     memory_bytes: int
+    expected_errors: Sequence[str]  # the kit's exceptions that come of being away from the student's machine
     stand_ins: StandIns = StandIns()
     searches: Sequence[Search] = ()  # if there are any, they are made in place of the tries
     # What earlier children did not survive.
@@ -217,7 +218,9 @@ class Setup:
 
     secrets: Sequence[str]  # the paths that no child may read
     user: str | None  # the account that children change to, where the grader is root
-    warm_up: str  # a cell that is run before any job
+    packages: Mapping[str, str]  # the folders of the checker and the course's kit, by name
+    warm_up: Sequence[str]  # cells that are run before any job
+    mute: Sequence[str]  # modules whose functions are to do nothing
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,7 @@ from grader.intake import limits
 from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import printable, suffix
 
-_KIT_FOLDER = "coursekit"
-_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules", _KIT_FOLDER}
+_LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules"}
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "__pycache__"}
 _SUFFIXES_WORTH_LOADING = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
 _LIKE_A_NOTEBOOK = re.compile(r"\.i?pyn?b")  # anywhere in the name, and misspelt too
@@ -59,13 +58,16 @@ class Member:
         return suffix(self.name) == ".zip"
 
 
-def list_download(path: Path, skip: Collection[Path], stack: ExitStack) -> list[Member]:
-    """The files in a folder or a zip that the instructor named, less those at `skip`. `stack` keeps the zip open."""
+def list_download(path: Path, skip: Collection[Path], packages: Collection[str], stack: ExitStack) -> list[Member]:
+    """The files in a folder or a zip that the instructor named, less those at `skip`. `stack` keeps the zip open.
+
+    Here and below, `packages` names the course's own packages, whose folders are passed over as any library's are.
+    """
     try:
         if path.is_dir():
-            members = _list_folder(path, skip)
+            members = _list_folder(path, skip, packages)
         else:
-            members = _list_zip(stack.enter_context(zipfile.ZipFile(path)), above=())
+            members = _list_zip(stack.enter_context(zipfile.ZipFile(path)), above=(), packages=packages)
             _require_few_enough(len(members), path)
     except PermissionError:
         raise UsageError(f"There is no permission to read {path}.") from None
@@ -91,10 +93,10 @@ def disk_member(path: Path, parts: tuple[str, ...]) -> Member:
     return _loadable(Member(parts, size=status.st_size, modified=status.st_mtime), path.read_bytes)
 
 
-def contents(member: Member) -> Iterator[tuple[Member, bytes | None]]:
+def contents(member: Member, packages: Collection[str]) -> Iterator[tuple[Member, bytes | None]]:
     """The file and its bytes; for a zip, each file inside. One file is in memory at a time."""
     allowance = _Allowance(names=limits.ZIP_NAMES, files=limits.ZIP_FILES, size=limits.ZIP_UNPACKED_BYTES)
-    return _unpack(member, allowance, depth=1)
+    return _unpack(member, allowance, packages, depth=1)
 
 
 @dataclass
@@ -106,11 +108,13 @@ class _Allowance:
     size: int
 
 
-def _unpack(member: Member, allowance: _Allowance, depth: int) -> Iterator[tuple[Member, bytes | None]]:
+def _unpack(
+    member: Member, allowance: _Allowance, packages: Collection[str], depth: int
+) -> Iterator[tuple[Member, bytes | None]]:
     """`contents`, for a file that would be a zip at this depth. Whatever goes wrong becomes the file's refusal."""
     try:
         data = member.load() if member.load else None
-        inside = _open_zip(member, data, allowance, depth) if data and _is_zip_to_open(member, data) else []
+        inside = _open_zip(member, data, allowance, packages, depth) if data and _is_zip_to_open(member, data) else []
     except Unreadable as error:
         yield replace(member, refusal=str(error)), None
         return
@@ -120,7 +124,7 @@ def _unpack(member: Member, allowance: _Allowance, depth: int) -> Iterator[tuple
     if not inside:
         yield member, data
     for inner in inside:
-        yield from _unpack(inner, allowance, depth + 1)
+        yield from _unpack(inner, allowance, packages, depth + 1)
 
 
 def _is_zip_to_open(member: Member, data: bytes) -> bool:
@@ -128,7 +132,9 @@ def _is_zip_to_open(member: Member, data: bytes) -> bool:
     return data.startswith(_ZIP_SIGNATURE) and (member.is_zip or ".ipynb" in member.name.lower())
 
 
-def _open_zip(member: Member, data: bytes, allowance: _Allowance, depth: int) -> list[Member]:
+def _open_zip(
+    member: Member, data: bytes, allowance: _Allowance, packages: Collection[str], depth: int
+) -> list[Member]:
     """The files in a zip inside the download, charged to the allowance. Past a limit it raises `Unreadable`."""
     if depth > limits.ZIP_DEPTH:
         raise Unreadable(f"is nested too deeply: the limit is {limits.ZIP_DEPTH} zips inside one another")
@@ -138,7 +144,7 @@ def _open_zip(member: Member, data: bytes, allowance: _Allowance, depth: int) ->
     if allowance.names < 0:
         raise Unreadable(too_many)
 
-    members = _list_zip(zipfile.ZipFile(io.BytesIO(data)), above=member.parts)
+    members = _list_zip(zipfile.ZipFile(io.BytesIO(data)), above=member.parts, packages=packages)
     allowance.files -= len(members)
     if allowance.files < 0:
         raise Unreadable(too_many)
@@ -152,7 +158,7 @@ def _open_zip(member: Member, data: bytes, allowance: _Allowance, depth: int) ->
     return members
 
 
-def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
+def _list_folder(root: Path, skip: Collection[Path], packages: Collection[str]) -> list[Member]:
     """Every file under a folder, sorted. A folder inside that cannot be listed is one refused member."""
     members: list[Member] = []
     waiting: list[tuple[Path, tuple[str, ...]]] = [(root.resolve(), ())]
@@ -169,7 +175,7 @@ def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
         _require_few_enough(len(members) + len(children), root)
         for child in children:
             path = folder / child.name
-            if _is_clutter(child.name) or path in skip:
+            if _is_clutter(child.name, packages) or path in skip:
                 continue
             parts = (*above, printable(child.name))
             if not child.is_dir(follow_symlinks=False):
@@ -181,14 +187,14 @@ def _list_folder(root: Path, skip: Collection[Path]) -> list[Member]:
     return sorted(members, key=lambda member: member.parts)
 
 
-def _list_zip(archive: zipfile.ZipFile, above: tuple[str, ...]) -> list[Member]:
+def _list_zip(archive: zipfile.ZipFile, above: tuple[str, ...], packages: Collection[str]) -> list[Member]:
     """Every file in a zip, sorted. `above` is the path of the zip itself."""
     most_parts = limits.FOLDER_DEPTH + 1
     members = []
     for info in archive.infolist():
         name = _entry_name(info)
         inner_parts = [part for part in name.split("/") if part not in ("", ".")]
-        if name.endswith("/") or not inner_parts or any(_is_clutter(part) for part in inner_parts):
+        if name.endswith("/") or not inner_parts or any(_is_clutter(part, packages) for part in inner_parts):
             continue
         if ".." in inner_parts or _ABSOLUTE_PATH.match(name):
             parts = (*above, *_contained(name, inner_parts))
@@ -256,9 +262,9 @@ def _loadable(member: Member, load: Callable[[], bytes]) -> Member:
     return replace(member, load=load)
 
 
-def _is_clutter(name: str) -> bool:
+def _is_clutter(name: str, packages: Collection[str]) -> bool:
     """Whether a file or folder is a system's, a tool's or a library's, and so is passed over in silence."""
-    return name in _CLUTTER or name in _LIBRARIES or name.startswith("._")
+    return name in _CLUTTER or name in _LIBRARIES or name in packages or name.startswith("._")
 
 
 def _size_to_load(members: list[Member]) -> int:

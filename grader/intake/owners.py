@@ -21,6 +21,7 @@ class Directory:
     roster: Roster
     recogniser: Recogniser
     by_products: tuple[str, ...] = ()  # the names of files that running a lesson leaves behind
+    packages: tuple[str, ...] = ()  # those of which students get a copy, and may hand that in with their work
 
     def knows(self, name: str) -> bool:
         """Whether a name, id or alias is that of exactly one student of the roster."""

@@ -45,7 +45,7 @@ def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[li
     absolute_paths = dict.fromkeys(Path(os.path.abspath(path)) for path in paths)
     with ExitStack() as stack:
         # Everything is listed before anything is read, so that a wrong call is refused at once.
-        listings = [_list(path, skip.resolve(), stack) for path in absolute_paths]
+        listings = [_list(path, skip.resolve(), directory.packages, stack) for path in absolute_paths]
         bundles = _read_and_sort(listings, directory)
 
     uploads: list[Upload] = []
@@ -62,30 +62,32 @@ def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[li
     return [replace(upload, download=download) for upload in uploads], _notes_on_strays(strays)
 
 
-def receive_one(folder: Path, recogniser: Recogniser) -> list[Upload]:
+def receive_one(folder: Path, directory: Directory) -> list[Upload]:
     """Every file in a folder that is known to be one student's."""
     with ExitStack() as stack:
-        files = _read(list_download(folder, skip=[], stack=stack), recogniser)
+        files = _read(list_download(folder, skip=[], packages=directory.packages, stack=stack), directory)
     return list(_uploads(Label(PLAIN, ""), Place("", files)))
 
 
-def _list(path: Path, skip: Path, stack: ExitStack) -> _Listing:
+def _list(path: Path, skip: Path, packages: Sequence[str], stack: ExitStack) -> _Listing:
     name = printable(path.name)
     can_hold_files = path.is_dir() or suffix(name) == ".zip"
     if can_hold_files and not read_label(name):
-        return _Listing(path, list_download(path, [skip], stack), is_download=True)
+        return _Listing(path, list_download(path, [skip], packages, stack), is_download=True)
     if path.is_dir():
-        members = [replace(member, parts=(name, *member.parts)) for member in list_download(path, [skip], stack)]
+        members = [
+            replace(member, parts=(name, *member.parts)) for member in list_download(path, [skip], packages, stack)
+        ]
     else:
         members = [disk_member(path.resolve(), (name,))]
     return _Listing(path, members, is_download=False)
 
 
-def _read(members: Iterable[Member], recogniser: Recogniser) -> list[File]:
+def _read(members: Iterable[Member], directory: Directory) -> list[File]:
     files = []
     for member in members:
-        for inner, data in contents(member):
-            files.append(read_file(inner, data, recogniser))
+        for inner, data in contents(member, directory.packages):
+            files.append(read_file(inner, data, directory.recogniser))
     return files
 
 
@@ -96,7 +98,7 @@ def _read_and_sort(listings: Sequence[_Listing], directory: Directory) -> list[B
     labelled: list[File] = []
     for listing in listings:
         members = tqdm(listing.members, "Reading", unit="file", leave=False, disable=not sys.stderr.isatty())
-        files = _read(members, directory.recogniser)
+        files = _read(members, directory)
         name = printable(listing.path.name)
         parent = printable(listing.path.parent.name)
         sender = _sender_in_path(listing.path, directory.recogniser)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.course.lessons import defined, earlier_id
+from grader.course.lessons import defined
 from grader.course.outline import Cell, Outline
 from grader.intake.documents import Document
 from grader.intake.landmarks import Landmarks
@@ -112,7 +112,7 @@ class WorkReader:
         """A text cell, or the current one for that of an earlier release. None if this lesson has no such cell."""
         if self._exercises.is_released(cell.source):
             return cell
-        cell_id = earlier_id(cell.source)
+        cell_id = self._outline.earlier_id(cell.source)
         if not cell_id:
             return cell
         for current in self._outline.cells:

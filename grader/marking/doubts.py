@@ -1,6 +1,7 @@
 """Reasons to think that marks were lost to the way in which a notebook was run here. Each flags the submission."""
 
 import re
+from collections.abc import Sequence
 
 from checker.explain import BELOW_THE_RAISE
 from checker.key import Key
@@ -19,7 +20,7 @@ _UNREACHED: dict[Whereabouts, str] = {
 }
 # An answer that raises one of these may well have worked on the student's own machine.
 _AWAY = re.compile(
-    r"\w*(Permission|FileNotFound|OS|Import|ModuleNotFound|Text|URL|gai|Memory)Error|.*allocate memory"
+    r"\w*(Permission|FileNotFound|OS|Import|ModuleNotFound|URL|gai|Memory)Error|.*allocate memory"
     f"|.*{NEEDS_A_GPU}",
     re.I,
 )
@@ -40,7 +41,12 @@ def never_reached(test: Item) -> str:
 
 
 def doubts_about_lost_marks(
-    lesson: Lesson, test: Item, key: Key | None, best: JudgedTry, observations: Observations
+    lesson: Lesson,
+    test: Item,
+    key: Key | None,
+    best: JudgedTry,
+    observations: Observations,
+    expected_errors: Sequence[str],
 ) -> list[str]:
     """The doubts about a test that did not pass. A plain test has no key."""
     doubts = []
@@ -51,19 +57,20 @@ def doubts_about_lost_marks(
     elif key and any(mistake in key.advice for mistake in best.verdict.mistakes):
         return []  # a listed mistake explains it
 
-    doubt = _doubt_about_errors(lesson, test, best) or _doubt_about_the_run(test, best, observations)
+    doubt = _doubt_about_errors(lesson, test, best, expected_errors) or _doubt_about_the_run(test, best, observations)
     if doubt:
         doubts.append(doubt)
     return doubts
 
 
-def _doubt_about_errors(lesson: Lesson, test: Item, best: JudgedTry) -> str | None:
-    errors = [outcome.error.text for outcome in best.outcomes if outcome.error]
+def _doubt_about_errors(lesson: Lesson, test: Item, best: JudgedTry, expected_errors: Sequence[str]) -> str | None:
+    errors = [outcome.error for outcome in best.outcomes if outcome.error]
     for error in errors:
-        if _AWAY.match(error):
-            return f"{test.id} raised {error[:_LONGEST_ERROR]}, which may not happen on the student's own machine."
+        if _AWAY.match(error.text) or error.name in expected_errors:
+            text = error.text[:_LONGEST_ERROR]
+            return f"{test.id} raised {text}, which may not happen on the student's own machine."
     for name in _names_to_define(lesson, test):
-        if any(f"name '{name}' is not" in error for error in errors):  # as Python's NameError says it
+        if any(f"name '{name}' is not" in error.text for error in errors):  # as Python's NameError says it
             return f"{test.id} needs {name}, which is not defined. It may be there under another name."
     return None
 

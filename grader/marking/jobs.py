@@ -1,12 +1,12 @@
 """The job that a child gets for one submission of a lesson."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from checker.key import Key
 from checker.outcome import Task
 from grader.assignment import Limits
-from grader.course.lessons import Lesson, earlier_id
+from grader.course.lessons import Lesson
 from grader.execution.protocol import Job, PlainTest, ProvidedCell
 from grader.intake.values import Program
 
@@ -16,7 +16,10 @@ _CHECK = re.compile(r"\bcheck\((\w+)\)")
 class JobMaker:
     """The parts of a job that are the same for a whole class. `keys` are the hidden ones, by exercise."""
 
-    def __init__(self, lesson: Lesson, keys: Mapping[str, Key], limits: Limits) -> None:
+    def __init__(
+        self, lesson: Lesson, keys: Mapping[str, Key], limits: Limits, expected_errors: Sequence[str] = ()
+    ) -> None:
+        self._expected_errors = expected_errors
         self._lesson = lesson
         self._limits = limits
         self._skipped_cells = _skipped_cells(lesson)
@@ -27,7 +30,7 @@ class JobMaker:
     def job_for(self, program: Program) -> Job:
         provided = []
         for number, source in enumerate(program.cells):
-            if source.strip() in self._skipped_cells or earlier_id(source):
+            if source.strip() in self._skipped_cells or self._lesson.outline.earlier_id(source):
                 grade_ids = self._skipped_cells.get(source.strip(), [])
                 provided.append(ProvidedCell(number, tries=[*_CHECK.findall(source), *grade_ids]))
         return Job(
@@ -40,6 +43,7 @@ class JobMaker:
             tests=list(self._tasks),
             tasks=self._tasks,
             memory_bytes=self._limits.megabytes << 20,
+            expected_errors=self._expected_errors,
         )
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from checker.judge import Verdict, not_attempted
 from grader.assignment import Limits
+from grader.course import Course
 from grader.course.lessons import Item, Lesson
 from grader.execution.launchers import Launcher
 from grader.execution.protocol import Job, StandIns, Tried
@@ -23,15 +25,16 @@ from grader.util.files import digest
 _LONGEST_MESSAGE = 4000
 
 
-class Marker:
-    """What marks the code of one lesson. Several threads may use it at once."""
+class LessonGrader:
+    """What marks the code of one lesson, with its hidden keys kept in `key_folder`. Threads may share it."""
 
-    def __init__(self, lesson: Lesson, stored: StoredKeys, limits: Limits) -> None:
+    def __init__(self, course: Course, lesson: Lesson, key_folder: Path, limits: Limits) -> None:
         self.lesson = lesson
-        self.stored = stored
+        self.settings = course.manifest.grading
         self.limits = limits
-        self.jobs = JobMaker(lesson, stored.keys, limits)
-        self.judge = TryJudge(stored.keys)
+        self.stored = StoredKeys(course, lesson, key_folder)
+        self.jobs = JobMaker(lesson, self.stored.keys, limits, self.settings.expected_errors)
+        self.judge = TryJudge(self.stored.keys)
 
     def fingerprint(self, program: Program) -> str:
         """A digest of all that the program's verdicts depend on."""
@@ -48,15 +51,15 @@ class Marker:
 class _Marking:
     """The marking of one program. Making it runs the notebook."""
 
-    def __init__(self, marker: Marker, launcher: Launcher, program: Program) -> None:
-        self._lesson = marker.lesson
-        self._keys = marker.stored.keys
-        self._sections = marker.stored.sections
-        self._limits = marker.limits
-        self._judge = marker.judge
+    def __init__(self, grader: LessonGrader, launcher: Launcher, program: Program) -> None:
+        self._lesson = grader.lesson
+        self._keys = grader.stored.keys
+        self._sections = grader.stored.sections
+        self._limits = grader.limits
+        self._judge = grader.judge
         self._launcher = launcher
         self._program = program
-        self._job = marker.jobs.job_for(program)
+        self._job = grader.jobs.job_for(program)
         self._observations: Observations = run_job(launcher, self._job, self._limits)
 
         self._best: dict[str, JudgedTry] = {}  # by test
@@ -79,7 +82,9 @@ class _Marking:
             self._doubts.append(doubts.never_reached(test))
         if not best.verdict.passed and not best.carried_from:
             key = self._keys.get(test.id)
-            self._doubts += doubts.doubts_about_lost_marks(self._lesson, test, key, best, self._observations)
+            self._doubts += doubts.doubts_about_lost_marks(
+                self._lesson, test, key, best, self._observations, self._job.expected_errors
+            )
         self._best[test.id] = best
 
     def point_at_faults(self) -> None:

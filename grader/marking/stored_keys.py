@@ -1,73 +1,117 @@
-"""A lesson's hidden keys, kept in the graded folder. Making them needs torch, which would be half of a second run."""
+"""A lesson's hidden keys, kept in the graded folder.
+
+Making them runs the exercises' files, whose libraries would take half the time of a second run.
+"""
 
 import json
+import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-from checker.key import Key, Readings, key_from, stored_form
-from grader.course import CHECKER, COURSEKIT, PACKAGE, Course
+from checker.backends import ARRAY_TYPES
+from checker.key import Key, LazyReadings, key_from, stored_form
+from grader.course import PACKAGE, Course
 from grader.course.lessons import Lesson
-from grader.util.files import checksum, digest, package_file, write_file
+from grader.util.files import checksum, digest, write_file
 
 _MAKING_KEYS = threading.Lock()  # it redirects the process's output for a moment
 
 
+class _Stored(TypedDict):
+    """The file's contents."""
+
+    stamp: str  # stands for all that the keys were made from
+    version: str
+    sections: dict[str, dict[str, str | None]]
+    keys: dict[str, dict[str, Any]]  # each in its stored form, with the readings that are known so far
+
+
 class StoredKeys:
-    """`version` stands for all that the lesson's marks depend on, besides a student's code and the limits."""
+    """The keys of a lesson's exercises, read from `folder` unless anything that they were made from has changed."""
 
     def __init__(self, course: Course, lesson: Lesson, folder: Path) -> None:
-        self._course, self._path = course, folder / f"{lesson.name}.json"
-        common = digest(_our_code(), checksum(lesson.source_path))
+        self._course = course
+        self._lesson = lesson
+        self._path = folder / f"{lesson.name}.json"
+        self._surroundings = _digest_of_surroundings(course, lesson)
         # Which file defines which exercise is not known until they have run, so any change makes the keys anew.
-        stamp = digest(common, sorted(checksum(path) for path in course.exercise_folder.iterdir() if path.is_file()))
-        self._stored = self._read(stamp) or self._make(lesson.exercises, stamp, common)
-        self.version: str = self._stored["version"]
-        self.sections: dict[str, dict[str, str | None]] = self._stored["sections"]  # by exercise and mistake
+        exercise_files = [path for path in course.exercise_folder.glob("*") if path.is_file()]
+        self._stamp = digest(self._surroundings, sorted(map(checksum, exercise_files)))
+        self._stored = self._read() or self._make()
+
+        # It stands for all that the lesson's marks depend on, besides a student's code and the limits.
+        self.version = self._stored["version"]
+        self.sections = self._stored["sections"]  # the heading that explains each mistake, by exercise and mistake
         self.keys = {name: self._key(name, fields) for name, fields in self._stored["keys"].items()}
 
     def save(self) -> None:
-        """With every reading of a mistake that has been asked for so far."""
+        """Write the keys, with every reading of a wrong answer that has been asked for so far."""
         write_file(self._path, json.dumps(self._stored))
 
-    def _read(self, stamp: str) -> dict[str, Any] | None:
+    def _read(self) -> _Stored | None:
         with suppress(OSError, ValueError):
-            if (stored := json.loads(self._path.read_bytes())).get("stamp") == stamp:
+            stored = json.loads(self._path.read_bytes())
+            if stored.get("stamp") == self._stamp:
                 return stored
         return None
 
-    def _make(self, names: Sequence[str], stamp: str, common: str) -> dict[str, Any]:
-        course = self._course
-        keys = [course.hidden_key(name) for name in names]
-        own_files = sorted({checksum(course.exercises[name][1]) for name in names})
-        return {
-            "stamp": stamp,
-            "version": digest(common, own_files, [key.cases for key in keys]),
-            "sections": {name: {one.name: one.section for one in course.exercise(name).mistakes} for name in names},
-            "keys": {
-                key.name: {**stored_form(key), "suspects": [[one.mistakes, {}] for one in key.wrong_answers]}
-                for key in keys
-            },
-        }
+    def _make(self) -> _Stored:
+        keys = [self._course.hidden_key(name) for name in self._lesson.exercises]
+        checksums = set()
+        sections = {}
+        for key in keys:
+            exercise, path = self._course.exercises[key.name]
+            checksums.add(checksum(path))
+            sections[key.name] = {mistake.name: mistake.section for mistake in exercise.mistakes}
+        return _Stored(
+            stamp=self._stamp,
+            version=digest(self._surroundings, sorted(checksums), [key.cases for key in keys]),
+            sections=sections,
+            keys={key.name: stored_form(key, store_readings=lambda _readings: {}) for key in keys},
+        )
 
     def _key(self, name: str, fields: dict[str, Any]) -> Key:
-        def work_out(suspect: int, case: int) -> Any:
-            with _MAKING_KEYS:
-                return self._course.hidden_key(name).wrong_answers[suspect].readings[case]
+        """A key whose missing readings are worked out on demand, and added to what will be saved."""
 
-        suspects = [
-            (names, Readings(partial(work_out, number), len(fields["cases"]), known))
-            for number, (names, known) in enumerate(fields["suspects"])
-        ]
-        return key_from({**fields, "suspects": suspects})
+        def work_out(wrong_answer: int, case: int) -> Any:
+            with _MAKING_KEYS:
+                return self._course.hidden_key(name).wrong_answers[wrong_answer].readings[case]
+
+        wrong_answers = []
+        for number, (mistakes, known) in enumerate(fields["suspects"]):
+            readings = LazyReadings(partial(work_out, number), count=len(fields["cases"]), known=known)
+            wrong_answers.append((mistakes, readings))
+        return key_from({**fields, "suspects": wrong_answers})
+
+
+def _digest_of_surroundings(course: Course, lesson: Lesson) -> str:
+    """A digest of all but the exercises that a verdict depends on, so that none outlives a corrected judge."""
+    packages = (PACKAGE, *course.students_packages().values())
+    return digest(
+        [_source_checksums(package) for package in packages],
+        _library_versions(),
+        course.manifest.grading,
+        checksum(lesson.source_path),
+        checksum(lesson.release_path),
+        sorted(lesson.released_cells.items()),
+    )
+
+
+def _source_checksums(package: Path) -> list[str]:
+    """The checksums of a package's source files, without a course that is bundled in it."""
+    paths = [path for path in package.rglob("*.py") if not path.is_relative_to(package / "bundled")]
+    return sorted(map(checksum, paths))
 
 
 @cache
-def _our_code() -> list[str]:
-    """Every source file, so that no verdict outlives a mended judge. A course's exercises are hashed apart."""
-    sources = (path for package in (CHECKER, COURSEKIT, PACKAGE) for path in package.rglob("*.py"))
-    ours = [path for path in sources if not path.is_relative_to(PACKAGE / "bundled")]
-    return sorted(map(checksum, [*ours, package_file("torch", "version.py")]))
+def _library_versions() -> dict[str, str]:
+    """Python's version, and that of each library with a back end. No library is imported for it."""
+    versions = {"python": sys.version}
+    for array_type in ARRAY_TYPES.values():
+        with suppress(metadata.PackageNotFoundError):
+            versions[array_type.library] = metadata.version(array_type.library)
+    return versions

@@ -10,48 +10,63 @@ from grader.course import PACKAGE, Course
 from grader.errors import UsageError
 from grader.intake.values import Submission
 from grader.marking.results import Judged
-from grader.publish.handout import course_files, coursekit_code, read_files
+from grader.publish.course_files import Files, read_files, students_code, under, whole_course
 from grader.util.files import write_file
 
-_SCRIPTS = PACKAGE / "publish" / "gradescope_files"
+_SCRIPTS = Path(__file__).with_name("gradescope_files")
+_CODE_SUFFIXES = (".py", ".html", ".js", ".json")
+_EXECUTABLE = 0o100755
+_ORDINARY = 0o100644
 _NOTHING = "No notebook could be graded. Mend it, and hand in the .ipynb file."
 _LOOK = "This mark may be wrong, so ask your instructor to look at it."
 
 
 def write_autograder(course: Course, name: str, path: Path) -> float:
-    """The zip is a course of one lesson, with this package beside it. Returns its automatic marks."""
+    """Write the zip for a lesson: a course of that one lesson, beside our packages. Returns its automatic marks."""
     lesson = course.lesson(name)
-    if path.suffix.lower() != ".zip" or path.exists() and not _is_autograder(path):
+    is_somebody_elses = path.exists() and not _is_autograder(path)
+    if path.suffix.lower() != ".zip" or is_somebody_elses:
         raise UsageError(f"{path} must be a new .zip file, or an earlier autograder.")
-    code = (one for pattern in ("*.py", "*.html", "*.js", "*.json") for one in PACKAGE.rglob(pattern))
-    ours = (one for one in code if one.relative_to(PACKAGE).parts[0] not in ("exercises", "bundled"))
-    files = read_files("grader", ours, PACKAGE) | coursekit_code() | course_files(course, [lesson])
-    needed = (line for line in requires("cbow-course") or () if "extra ==" not in line)
-    files |= {"requirements.txt": "\n".join([*needed, ""]).encode()}
+
+    files = _graders_code() | students_code(course) | whole_course(course, [lesson])
+    files["requirements.txt"] = _lines(_requirements(course))
+    files["packages.txt"] = _lines(course.manifest.students_packages)
     # As text, since bash cannot run the line ends of a checkout on Windows.
-    scripts = {one.name: one.read_text(encoding="utf-8").encode() for one in _SCRIPTS.iterdir() if one.is_file()}
+    scripts = {
+        script.name: script.read_text(encoding="utf-8").encode() for script in _SCRIPTS.iterdir() if script.is_file()
+    }
 
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for member, data in (files | scripts).items():
+        for member, content in (files | scripts).items():
             info = zipfile.ZipInfo(member)
-            info.external_attr = (0o100755 if member in scripts else 0o100644) << 16
-            archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+            info.external_attr = (_EXECUTABLE if member in scripts else _ORDINARY) << 16
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
     write_file(path, packed.getvalue())
     return sum(test.points for test in lesson.tests)
 
 
 def write_results(root: Path, course: Course, submission: Submission | None, judged: Judged | None) -> None:
+    """Write the file that Gradescope reads. There is no submission if no file held the lesson."""
     (lesson,) = course.lessons.values()
-    marked = [(test, judged.results[test.id]) for test in lesson.tests] if judged else []
-    tests = [_test(test.id, one.score, test.points, one.score == test.points, one.message) for test, one in marked]
-    notes = [*(judged.notes if judged else [_NOTHING]), *(submission.notes if submission else ())]
-    # Gradescope has no flags. A failed test of no marks stands out, to the student and to the instructor.
-    if needs_look := any(one.needs_look for one in (submission, judged) if one):
+    tests = []
+    score = 0.0
+    notes = [_NOTHING]
+    if judged:
+        notes = list(judged.notes)
+        for test in lesson.tests:
+            result = judged.results[test.id]
+            score += result.score
+            tests.append(_test(test.id, result.message, score=result.score, out_of=test.points))
+    if submission:
+        notes += submission.notes
+
+    needs_look = bool(submission and submission.needs_look) or bool(judged and judged.needs_look)
+    if needs_look:  # Gradescope has no flags. A failed test of no marks stands out, to the student and the instructor.
         notes.insert(0, _LOOK)
-        tests.insert(0, _test("Needs a look", 0, 0, False, "\n".join(notes)))
+        tests.insert(0, _test("Needs a look", "\n".join(notes), score=0, out_of=0) | {"status": "failed"})
     results = {
-        "score": round(sum(one.score for _, one in marked), 2),
+        "score": round(score, 2),
         "output": "\n".join(notes),
         "output_format": "text",
         "tests": tests,
@@ -60,10 +75,33 @@ def write_results(root: Path, course: Course, submission: Submission | None, jud
     write_file(root / "results" / "results.json", json.dumps(results, indent=1))
 
 
-def _test(name: str, score: float, out_of: float, passed: bool, output: str) -> dict[str, object]:
-    status = "passed" if passed else "failed"
-    shown = {"output": output, "output_format": "text", "visibility": "visible"}
-    return {"name": name, "score": score, "max_score": out_of, "status": status, **shown}
+def _test(name: str, output: str, *, score: float, out_of: float) -> dict[str, object]:
+    return {
+        "name": name,
+        "score": score,
+        "max_score": out_of,
+        "status": "passed" if score == out_of else "failed",
+        "output": output,
+        "output_format": "text",
+        "visibility": "visible",
+    }
+
+
+def _graders_code() -> Files:
+    """This package, without the course that is bundled in it."""
+    code = [path for path in PACKAGE.rglob("*") if path.suffix in _CODE_SUFFIXES]
+    ours = [path for path in code if not path.is_relative_to(PACKAGE / "bundled")]
+    return under("grader", read_files(PACKAGE, ours))
+
+
+def _requirements(course: Course) -> list[str]:
+    """What the grader needs, and what the lessons do."""
+    ours = [line for line in requires("cbow-course") or () if "extra ==" not in line]
+    return list(dict.fromkeys([*ours, *course.manifest.handout.requirements]))
+
+
+def _lines(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _is_autograder(path: Path) -> bool:

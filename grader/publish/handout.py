@@ -2,82 +2,116 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
-from grader.course import CHECKER, COURSEKIT, PACKAGE, START_PAGE, Course
+import jinja2
+
+from grader.course import BUNDLED, START_PAGE, Course
 from grader.course.lessons import Lesson
+from grader.course.manifest import Manifest
 from grader.errors import UsageError
+from grader.publish.course_files import (
+    Files,
+    notebooks,
+    package_code,
+    released_notebook,
+    students_code,
+    under,
+    visible_keys,
+    whole_course,
+)
 from grader.publish.single_file import single_file
-from grader.publish.start_page import start_page
 from grader.util.files import checksum, write_file
 
-Files = dict[str, bytes]  # by path, with forward slashes
-
-_TEMPLATES = PACKAGE / "publish" / "handout_files"
+_TEMPLATES = Path(__file__).with_name("handout_files")
 _RECEIPT = ".cbow-files.json"  # the checksum of each file as we wrote it
-_CONFIG = '''"""Makes this folder an ordinary nbgrader course. Add settings of your own below."""
-
-from grader.stock import configure_course
-
-c = get_config()  # noqa: F821
-configure_course(c, __file__)
-'''
+# What every course's students need.
+_IPYTHON = "ipython>=8.10"
+_JUPYTERLAB = "jupyterlab>=4.2"
 
 
 def write_handout(course: Course, folder: Path, names: Sequence[str]) -> list[Path]:
-    """Returns the files that were left alone. Lessons that were handed out before stay on the start page."""
-    chosen = {lesson.name for lesson in _to_hand_out(course, folder, names)}
-    lessons = [one for name, one in course.lessons.items() if name in chosen or (folder / "notebooks" / name).is_dir()]
-    files = {f"notebooks/{path}": data for path, data in _notebooks(lessons).items()}
-    files |= coursekit_code() | _keys(course, lessons)
-    files |= {template.name.removesuffix(".txt"): template.read_bytes() for template in _TEMPLATES.iterdir()}
+    """Write the students' half of these lessons, or of all. Returns the files that were left alone.
+
+    Lessons that were handed out before stay on the start page.
+    """
+    chosen = _to_hand_out(course, folder, names)
+    lessons = [
+        lesson
+        for lesson in course.lessons.values()
+        if lesson in chosen or (folder / "notebooks" / lesson.name).is_dir()
+    ]
+    files = under("notebooks", notebooks(course, lessons))
+    files |= students_code(course)
+    files |= visible_keys(course, lessons)
+    files |= installation_files(course.manifest)
     return _update(folder, files)
 
 
 def write_single_files(course: Course, folder: Path, names: Sequence[str]) -> list[Path]:
-    """Returns the files that were left alone."""
-    project = (_TEMPLATES / "pyproject.toml.txt").read_text(encoding="utf-8")
-    requirements = re.findall(r'^    "(.+)",$', project, re.M)
+    """Write each of these lessons, or of all, as one notebook. Returns the files that were left alone."""
     files = {}
     for lesson in _to_hand_out(course, folder, names):
-        kit = coursekit_code() | _keys(course, [lesson])
-        files[f"{lesson.name}.ipynb"] = single_file(json.loads(_released(lesson)), kit, requirements)
+        release = json.loads(released_notebook(lesson))
+        packed = students_code(course) | visible_keys(course, [lesson])
+        files[f"{lesson.name}.ipynb"] = single_file(course.manifest, release, packed, _requirements(course.manifest))
     return _update(folder, files)
 
 
 def working_copy(course: Course) -> Path:
-    """Apart from notebooks/, which `cbow build` and `git pull` rewrite."""
-    folder = (course.root if Path.cwd().is_relative_to(course.root) else Path.cwd()) / "my_lessons"
-    if (Path.cwd() / _RECEIPT).exists() and (Path.cwd() / START_PAGE).exists():
-        folder = Path.cwd()
-    _update(folder, _notebooks(course.lessons.values()))
+    """Write a learner's own notebooks, and return their folder.
+
+    They lie apart from notebooks/, which `cbow build` and `git pull` rewrite.
+    """
+    here = Path.cwd()
+    if (here / _RECEIPT).exists() and (here / START_PAGE).exists():
+        folder = here
+    elif here.is_relative_to(course.root):
+        folder = course.root / "my_lessons"
+    else:
+        folder = here / "my_lessons"
+    _update(folder, notebooks(course, list(course.lessons.values())))
     return folder
 
 
 def copy_course(course: Course, folder: Path) -> None:
-    if folder.is_file() or folder.exists() and any(path.name != ".git" for path in folder.iterdir()):
+    """Write an editable copy of the whole course into a new folder."""
+    holds_files = folder.is_dir() and any(path.name != ".git" for path in folder.iterdir())
+    if holds_files or folder.is_file():
         raise UsageError(f"{folder} is not empty. Give a new folder.")
-    for path, data in course_files(course, course.lessons.values()).items():
-        write_file(folder / path, data)
+    files = whole_course(course, list(course.lessons.values()))
+    kit_folder = course.load_kit()
+    if kit_folder.parent == course.root != BUNDLED:  # any other kit is installed
+        files |= package_code(course.manifest.kit, kit_folder)
+    for path, content in files.items():
+        write_file(folder / path, content)
 
 
-def course_files(course: Course, lessons: Iterable[Lesson]) -> Files:
-    lessons = list(lessons)
-    files = {f"notebooks/{path}": data for path, data in _notebooks(lessons).items()} | _keys(course, lessons)
-    files |= {f"solutions/{one.name}/{one.name}.ipynb": one.source_path.read_bytes() for one in lessons}
-    files |= read_files("exercises", course.exercise_folder.glob("*.[pj]*"), course.exercise_folder)
-    return files | {"nbgrader_config.py": _CONFIG.encode()}
+def installation_files(manifest: Manifest) -> Files:
+    """The handout's README, and its lists of packages for pip and conda."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)  # TOML and YAML read that too
+    files = {}
+    for name in templates.list_templates(extensions=["jinja"]):
+        text = templates.get_template(name).render(
+            manifest=manifest,
+            version=version("cbow-course"),
+            requirements=_requirements(manifest),
+            conda=[*manifest.handout.conda, _JUPYTERLAB],
+        )
+        files[name.removesuffix(".jinja")] = text.encode()
+    return files
 
 
-def read_files(prefix: str, paths: Iterable[Path], base: Path) -> Files:
-    return {f"{prefix}/{path.relative_to(base).as_posix()}": path.read_bytes() for path in sorted(paths)}
-
-
-def coursekit_code() -> Files:
-    checker = read_files("checker", CHECKER.rglob("*.py"), CHECKER)
-    return checker | read_files("coursekit", COURSEKIT.rglob("*.py"), COURSEKIT)
+def _requirements(manifest: Manifest) -> list[str]:
+    return sorted([_IPYTHON, _JUPYTERLAB, *manifest.handout.requirements])
 
 
 def _to_hand_out(course: Course, folder: Path, names: Sequence[str]) -> list[Lesson]:
@@ -86,35 +120,20 @@ def _to_hand_out(course: Course, folder: Path, names: Sequence[str]) -> list[Les
     return [course.lesson(name) for name in names or course.lessons]
 
 
-def _released(lesson: Lesson) -> bytes:
-    _ = lesson.outline  # refuses a lesson that has changed since it was built
-    return lesson.release_path.read_bytes()
-
-
-def _notebooks(lessons: Iterable[Lesson]) -> Files:
-    lessons = list(lessons)
-    files = {f"{lesson.name}/{lesson.name}.ipynb": _released(lesson) for lesson in lessons}
-    return {**files, START_PAGE: start_page(lessons).encode()}
-
-
-def _keys(course: Course, lessons: Iterable[Lesson]) -> Files:
-    paths = (course.key_folder / f"{name}.json" for lesson in lessons for name in lesson.exercises)
-    return read_files("coursekit/keys", paths, course.key_folder)
-
-
-def _update(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Write what is new, and replace only what is still as we wrote it."""
+def _update(folder: Path, files: Files) -> list[Path]:
+    """Write what is new, and replace only what is still as we wrote it. Returns the files that were left alone."""
     try:
-        written = dict(json.loads((folder / _RECEIPT).read_bytes()))
+        receipt = dict(json.loads((folder / _RECEIPT).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        written = {}
-    kept = []
-    for name, data in files.items():
-        path, new = folder / name, hashlib.sha256(data).hexdigest()
-        if not path.exists() or checksum(path) in (new, written.get(name)):
-            write_file(path, data)
-            written[name] = new
+        receipt = {}
+    left_alone = []
+    for name, content in files.items():
+        path = folder / name
+        new_checksum = hashlib.sha256(content).hexdigest()
+        if not path.exists() or checksum(path) in (new_checksum, receipt.get(name)):
+            write_file(path, content)
+            receipt[name] = new_checksum
         else:
-            kept.append(path)
-    write_file(folder / _RECEIPT, json.dumps(written, indent=1))
-    return kept
+            left_alone.append(path)
+    write_file(folder / _RECEIPT, json.dumps(receipt, indent=1))
+    return left_alone

@@ -1,8 +1,8 @@
-# Run this cell first, each time you open the notebook. It unpacks coursekit: the checker and the plots.
+# Run this cell first, each time you open the notebook. It unpacks the checker and the course's helpers.
 # Its imports stay inside the function, so that your code cannot come to rely on them. Grading skips this cell.
 
 
-def set_up_course(packed: str, installable: dict[str, str], kept: list[str]) -> None:
+def set_up_course(packed: str, packages: list[str], installable: dict[str, str], kept: list[str]) -> None:
     import atexit
     import base64
     import importlib.machinery
@@ -18,9 +18,10 @@ def set_up_course(packed: str, installable: dict[str, str], kept: list[str]) -> 
     import tempfile
     from pathlib import Path
 
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":  # stock nbgrader must use the instructor's coursekit
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":  # stock nbgrader must use the instructor's copies
         return
-    if missing := [name for name in kept if not importlib.util.find_spec(name)]:
+    missing = [name for name in kept if not importlib.util.find_spec(name)]
+    if missing:
         raise ModuleNotFoundError(f"Run `%pip install {' '.join(missing)}` in a new cell, and then this cell again.")
 
     folder = Path(tempfile.mkdtemp(prefix="cbow-"))
@@ -29,7 +30,7 @@ def set_up_course(packed: str, installable: dict[str, str], kept: list[str]) -> 
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     sys.path.insert(0, str(folder))
-    for name in [name for name in sys.modules if name.partition(".")[0] in ("checker", "coursekit")]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
         del sys.modules[name]  # another lesson's, which lacks this one's keys
 
     def install(requirement: str) -> None:
@@ -52,7 +53,7 @@ def set_up_course(packed: str, installable: dict[str, str], kept: list[str]) -> 
             while frame.f_code.co_filename.startswith("<frozen importlib._bootstrap") and frame.f_back:
                 frame = frame.f_back
             importer = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if name not in installable or importer not in ("coursekit", "__main__"):
+            if name not in installable or importer not in (*packages, "__main__"):
                 return None
             install(installable[name])
             return importlib.machinery.PathFinder.find_spec(name)

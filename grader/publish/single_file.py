@@ -1,48 +1,72 @@
-"""A lesson as one notebook that needs nothing beside it: the released cells, under one that carries coursekit."""
+"""A lesson as one notebook that needs nothing beside it: the released cells, under one that carries the checker."""
 
 import base64
 import json
 import lzma
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from grader.course import START_PAGE
+from grader.course.lessons import Notebook, RawCell
+from grader.course.manifest import Manifest
+from grader.publish.course_files import Files
 
-_TITLE = "# @title Set up the CBOW course"  # Colab shows it in place of the code, and grading skips the cell by it
 _LESSON_LINK = re.compile(r"\]\(\.\./([^/()]+)/\1\.ipynb\)")
 _START_LINK = re.compile(rf"\[([^][]+)\]\(\.\./{re.escape(START_PAGE)}\)")
-_KEPT = ["torch", "numpy", "matplotlib"]  # large, and often built for the machine
+_FIRST_FORMAT_WITH_IDS = 5  # nbformat 4.5
 
 
-def single_file(release: Mapping[str, Any], kit: Mapping[str, bytes], requirements: Sequence[str]) -> bytes:
-    texts = json.dumps({path: content.decode() for path, content in kit.items()})
-    packed = base64.b64encode(lzma.compress(texts.encode())).decode()
-    by_module = {re.split(r"[^\w-]", line)[0].replace("-", "_"): line for line in requirements}
-    installable = {module: line for module, line in by_module.items() if module not in _KEPT}
-    source = [
-        _TITLE,
-        Path(__file__).with_name("set_up_cell.py").read_text(encoding="utf-8"),
-        f"\nset_up_course(\n    installable={installable},\n    kept={_KEPT},\n    packed={packed!r},\n)",
-        "del set_up_course",
-    ]
-    cell = {
+def single_file(manifest: Manifest, release: Notebook, files: Files, requirements: Sequence[str]) -> bytes:
+    """The notebook. Its first cell unpacks the `files`, and installs any of the `requirements` at its first import."""
+    set_up_cell = {
         "cell_type": "code",
         "execution_count": None,
         "metadata": {"cellView": "form", "jupyter": {"source_hidden": True}},  # folded in Colab, and in Jupyter
         "outputs": [],
-        "source": "\n".join(source).splitlines(keepends=True),
+        "source": _set_up_code(manifest, files, requirements).splitlines(keepends=True),
     }
-    if release["nbformat_minor"] >= 5:  # earlier formats forbid ids
-        cell["id"] = "cbow-set-up"
-    notebook = {**release, "cells": [cell, *map(_linked_to_its_neighbours, release["cells"])]}
-    return (json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode()
+    if release["nbformat_minor"] >= _FIRST_FORMAT_WITH_IDS:
+        set_up_cell["id"] = "cbow-set-up"
+    cells = [set_up_cell, *map(_linked_to_its_neighbours, release["cells"])]
+    text = json.dumps({**release, "cells": cells}, indent=1, sort_keys=True, ensure_ascii=False)
+    return f"{text}\n".encode()
 
 
-def _linked_to_its_neighbours(cell: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Single files lie side by side, with no start page."""
+def _set_up_code(manifest: Manifest, files: Files, requirements: Sequence[str]) -> str:
+    """The first cell's source. intake/set_up.py knows it by this shape, so that grading skips it."""
+    texts = json.dumps({path: content.decode() for path, content in files.items()})
+    packed = base64.b64encode(lzma.compress(texts.encode())).decode()
+    preinstalled = list(manifest.handout.preinstalled)
+    by_module = {_module_of(requirement): requirement for requirement in requirements}
+    installable = {module: requirement for module, requirement in by_module.items() if module not in preinstalled}
+    title = re.sub("^The ", "the ", " ".join(manifest.title.split()))
+    lines = [
+        f"# @title Set up {title}",  # Colab shows it in place of the code
+        Path(__file__).with_name("set_up_cell.py").read_text(encoding="utf-8"),
+        "",
+        "set_up_course(",
+        f"    packages={manifest.students_packages},",
+        f"    installable={installable},",
+        f"    kept={preinstalled},",
+        f"    packed={packed!r},",
+        ")",
+        "del set_up_course",
+    ]
+    return "\n".join(lines)
+
+
+def _module_of(requirement: str) -> str:
+    """The name by which a requirement is most likely imported."""
+    name = re.split(r"[^\w-]", requirement)[0]
+    return name.replace("-", "_")
+
+
+def _linked_to_its_neighbours(cell: RawCell) -> RawCell:
+    """A cell with its links changed for single files, which lie side by side and have no start page."""
     if cell["cell_type"] != "markdown":
         return cell
-    source = _START_LINK.sub(r"\1", _LESSON_LINK.sub(r"](\1.ipynb)", "".join(cell["source"])))
+    source = "".join(cell["source"])
+    source = _LESSON_LINK.sub(r"](\1.ipynb)", source)
+    source = _START_LINK.sub(r"\1", source)
     return {**cell, "source": source.splitlines(keepends=True)}

@@ -1,26 +1,18 @@
-"""The notebook that JupyterLab opens on."""
+"""The notebook that JupyterLab opens on: the course's own words, its lessons, and how to work through one."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from grader.course.lessons import Lesson
+from grader.course.manifest import Manifest
 
-_WELCOME = """# Learn CBOW by building it
-
-How can a machine learn what a word means, with nobody to tell it? It plays fill in the blank, millions of
-times. You will build that player, word2vec's *continuous bag of words*, a few lines at a time.
-You need Python, matrix products and the chain rule.
-
-| Lesson | Goal | Time |
-|:--|:--|:--|
-"""
 _METHOD = """## How a lesson works
 
 1. Run each cell with **Shift+Enter**, from the top.
 2. Where you meet `raise NotImplementedError()`, put your own code in its place.
 3. The `check` cell below it tells you whether you are right, and if not, which mistake you made.
-4. Stuck? In that lesson, add a cell with the **+** button, and run `hint` on your function: `hint(one_hot)`, for one.
+4. Stuck? In that lesson, add a cell with the **+** button, and run `hint` on your function: `hint({example})`, for one.
    Run it again for a stronger hint.
 5. Double-click a cell that says YOUR ANSWER HERE to answer in words.
 
@@ -40,33 +32,46 @@ and a slider may say *model not found*. Nothing is lost: click the cell where yo
 3. Choose **File → Download**, and hand in that `.ipynb` file.
 
 Marks come from the same checks on other inputs. If your only fault is a small slip, such as one wrong sign or factor,
-you keep part of the marks. A right function loses nothing for calling an earlier exercise that is wrong.
-
-## The text you train on (optional)
-
-Every lesson uses the text that was last chosen here. `"default"` is 2.5 million words, and may need the internet
-once. `"text8"` is seven times as long, gives better vectors and needs it once too. The path of your own UTF-8 text
-file also works."""
-_CHOICE = 'from coursekit.text import choose_text\n\nchoose_text("default")'
+you keep part of the marks. A right function loses nothing for calling an earlier exercise that is wrong."""
+_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
-def start_page(lessons: Iterable[Lesson]) -> str:
-    rows = "\n".join(
-        f"| [{lesson.title}]({lesson.name}/{lesson.name}.ipynb) | {_field(lesson, 'Goal')} | {_field(lesson, 'Time')} |"
-        for lesson in lessons
-    )
-    code: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    cells = [
-        {"cell_type": "markdown", "id": "lessons", "metadata": {}, "source": _WELCOME + rows},
-        {"cell_type": "markdown", "id": "method", "metadata": {}, "source": _METHOD},
-        {**code, "id": "choice", "metadata": {}, "source": _CHOICE},
+def start_page(manifest: Manifest, lessons: Sequence[Lesson]) -> str:
+    """The notebook, as JSON."""
+    page = manifest.start_page
+    welcome = _paragraphs(f"# {page.title or manifest.title}", page.introduction, _table(lessons))
+    method = _paragraphs(_METHOD.format(example=page.example or _first_exercise(lessons)), page.closing)
+    cells: list[dict[str, object]] = [
+        {"cell_type": "markdown", "id": "lessons", "metadata": {}, "source": welcome},
+        {"cell_type": "markdown", "id": "method", "metadata": {}, "source": method},
     ]
-    kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
-    notebook = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    if page.code:
+        never_run: dict[str, object] = {"execution_count": None, "outputs": []}
+        cells.append({"cell_type": "code", "id": "choice", "metadata": {}, "source": page.code, **never_run})
+    notebook = {"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
-def _field(lesson: Lesson, name: str) -> str:
-    """The paragraph of the lesson's first cell that starts `**Goal.**` or `**Time.**`."""
-    found = re.search(rf"(?s)\*\*{name}\.\*\* (.*?)(?:\n\n|\Z)", lesson.source["cells"][0]["source"])
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(text for text in texts if text)
+
+
+def _table(lessons: Sequence[Lesson]) -> str:
+    rows = ["| Lesson | Goal | Time |", "|:--|:--|:--|"]
+    for lesson in lessons:
+        link = f"[{lesson.title}]({lesson.name}/{lesson.name}.ipynb)"
+        rows.append(f"| {link} | {_paragraph_on(lesson, 'Goal')} | {_paragraph_on(lesson, 'Time')} |")
+    return "\n".join(rows)
+
+
+def _paragraph_on(lesson: Lesson, topic: str) -> str:
+    """The paragraph of the lesson's first cell that starts `**Goal.**` or `**Time.**`, on one line."""
+    found = re.search(rf"(?s)\*\*{topic}\.\*\* (.*?)(?:\n\n|\Z)", lesson.source["cells"][0]["source"])
     return " ".join(found[1].split()) if found else ""
+
+
+def _first_exercise(lessons: Sequence[Lesson]) -> str:
+    for lesson in lessons:
+        if lesson.exercises:
+            return lesson.exercises[0]
+    return "my_function"

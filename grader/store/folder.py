@@ -14,7 +14,8 @@ from cattrs.preconf.json import make_converter
 from filelock import FileLock, Timeout
 
 from grader.assignment import Assignment, Options
-from grader.course.lessons import Lesson
+from grader.course import BUNDLED, Course
+from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.errors import UsageError
 from grader.intake.values import Upload
 from grader.lms import read_roster
@@ -41,7 +42,15 @@ class GradedFolder:
 
     def lesson(self, name: str) -> Lesson:
         """The lesson as it was when it was graded."""
-        return Lesson(name, *(self.path / part / name / f"{name}.ipynb" for part in ("source", "release")))
+        released_cells_path = self.path / RELEASED_CELLS
+        if not released_cells_path.exists():  # a folder from before version 1.2
+            released_cells_path = Course(BUNDLED).released_cells_path
+        return Lesson(
+            name,
+            source_path=self.path / "source" / name / f"{name}.ipynb",
+            release_path=self.path / "release" / name / f"{name}.ipynb",
+            released_cells_path=released_cells_path,
+        )
 
     @contextmanager
     def opened(self, may_be_new: bool = False) -> Iterator[Ledger]:

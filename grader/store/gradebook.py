@@ -21,17 +21,15 @@ from grader.scoring.values import Entry, Mark
 from grader.store.staging import gradebook_error
 from grader.util.files import replacing
 
-COURSE_ID = "cbow"
-
 
 @contextmanager
-def open_gradebook(folder: Path) -> Iterator["Book"]:
+def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
     """One transaction, in which nobody else can write. Without `commit`, nothing is changed."""
     path = folder.resolve() / "gradebook.db"
     try:
         if not path.exists():
             _create(path)
-        with closing(api.Gradebook(_url(path), COURSE_ID)) as gradebook, gradebook.engine.connect() as connection:
+        with closing(api.Gradebook(_url(path), course_id)) as gradebook, gradebook.engine.connect() as connection:
             gradebook.db.remove()
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             # Each of nbgrader's calls commits its session. Bound like this, that ends nothing.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timezone
 
 from grader.course import Course
-from grader.course.lessons import Lesson
+from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.lesson_marks import LessonMarks, NewWork
 from grader.scoring.values import Entry
@@ -21,7 +21,7 @@ import os
 from grader.stock import configure
 
 os.environ.setdefault("CBOW_COURSE", {course!r})
-configure(get_config(), __file__)
+configure(get_config(), __file__, course_id={course_id!r})
 """
 
 
@@ -81,9 +81,11 @@ def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: B
     return replace(ledger, standings=tuple(final.standing for final in final_marks))
 
 
-def stage_config(course: Course, staging: Staging) -> None:
-    """Stage the file that leads nbgrader's own commands to the course."""
-    staging.write("nbgrader_config.py", _CONFIG.format(course=str(course.root)))
+def stage_course(course: Course, course_id: str, staging: Staging) -> None:
+    """Stage the file that leads nbgrader's own commands to the course, and the digests of its earlier cells."""
+    staging.write("nbgrader_config.py", _CONFIG.format(course=str(course.root), course_id=course_id))
+    digests = course.released_cells_path
+    staging.write(RELEASED_CELLS, digests.read_bytes() if digests.is_file() else "{}")
 
 
 def _store_lesson(lesson: Lesson, folder: GradedFolder, book: Book, staging: Staging) -> None:

@@ -1,7 +1,6 @@
 """Files that are written whole or not at all, and hashes."""
 
 import hashlib
-import importlib.util
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,11 +40,3 @@ def checksum(path: Path) -> str:
         while block := file.read(1 << 20):
             total.update(block)
     return total.hexdigest()
-
-
-def package_file(package: str, relative: str) -> Path:
-    """A data file of an installed package, found without the seconds that importing it would cost."""
-    spec = importlib.util.find_spec(package)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(f"The course reads data from {package}. Run: pip install {package}")
-    return Path(spec.origin).parent / relative

@@ -21,7 +21,7 @@ def _run_once(folder: Path, setup: Setup) -> None:
     from grader.execution.child.shell import make_shell
 
     shell = make_shell()
-    shell.warm_up([setup.warm_up])
+    shell.warm_up(setup.warm_up)
     JobRunner(shell, setup, confine=None).run(folder)
 
 

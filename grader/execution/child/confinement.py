@@ -18,11 +18,8 @@ import psutil
 import pyseccomp as seccomp
 from landlock import FSAccess, Ruleset
 
-import checker
-import coursekit
-
-FILE_BYTES = 16 << 20
-
+_LARGEST_FILE = 16 << 20  # bytes
+_MOST_OPEN_FILES = 128
 _PR_SET_PDEATHSIG = 1
 _CLONE_THREAD = 0x10000
 _SYSTEM = (
@@ -44,52 +41,62 @@ _CALLS = """
 
 
 class Confinement:
-    """Prepared once in the helper, and applied in each child."""
+    """The rules for a child, prepared once in the helper. It may read Python, its libraries and the `packages`."""
 
-    def __init__(self, secrets: Sequence[Path]) -> None:
-        python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-        # Not the whole of sys.path: an editable install puts a project's root there.
-        libraries = [*python, *(path for path in sys.path if path.endswith(("site-packages", "dist-packages")))]
-        graders = [Path(__file__).parents[2], *(Path(library, "grader") for library in libraries)]
-        hidden = [path.resolve() for path in (*graders, *secrets) if path in secrets or path.exists()]
+    def __init__(self, secrets: Sequence[Path], packages: Sequence[Path]) -> None:
+        libraries = _library_folders()
+        graders = [Path(__file__).parents[2], *(library / "grader" for library in libraries)]
+        hidden = [path.resolve() for path in (*secrets, *filter(Path.exists, graders))]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
-        roots = {
-            Path(str(path)).resolve()
-            for path in (*libraries, *native, *_SYSTEM, *checker.__path__, *coursekit.__path__)
-        }
-        self._reading = [rule for root in roots if root.exists() for rule in _readable(root, hidden)]
+        roots = {path.resolve() for path in (*libraries, *native, *map(Path, _SYSTEM), *packages)}
+        self._readable: list[tuple[Path, FSAccess]] = []
+        for root in filter(Path.exists, roots):
+            self._readable += _readable(root, hidden)
         self._filter = _system_call_filter()
         self._libc = ctypes.CDLL(None)
 
-    def apply(self, scratch: Path, memory: int) -> None:
+    def apply(self, scratch: Path, memory_bytes: int) -> None:
+        """Confine this process for good. It can write only in `scratch`."""
         self._libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        self._limit_resources(memory)
+        _limit_resources(memory_bytes)
         self._limit_files(scratch)
         self._filter.load()
-
-    def _limit_resources(self, memory: int) -> None:
-        for kind, most in {
-            resource.RLIMIT_AS: psutil.Process().memory_info().vms + memory,
-            resource.RLIMIT_FSIZE: FILE_BYTES,
-            resource.RLIMIT_NOFILE: 128,
-            resource.RLIMIT_CORE: 0,
-        }.items():
-            ceiling = resource.getrlimit(kind)[1]
-            most = most if ceiling == resource.RLIM_INFINITY else min(most, ceiling)
-            resource.setrlimit(kind, (most, most))
 
     def _limit_files(self, scratch: Path) -> None:
         ctypes.set_errno(0)  # the binding would take an earlier call's error for its own
         rules = Ruleset()
-        for path, rights in self._reading:
+        for path, rights in self._readable:
             rules.allow(path, rules=rights)
         rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
         rules.allow(scratch, rules=FSAccess.all() & ~FSAccess.EXECUTE)
         rules.apply()
 
 
+def _library_folders() -> list[Path]:
+    """Where Python and its packages are installed. Not all of sys.path: an editable install puts a project there."""
+    pythons = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    others = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    return [Path(folder) for folder in (*pythons, *others)]
+
+
+def _limit_resources(memory_bytes: int) -> None:
+    limits = {
+        resource.RLIMIT_AS: psutil.Process().memory_info().vms + memory_bytes,
+        resource.RLIMIT_FSIZE: _LARGEST_FILE,
+        resource.RLIMIT_NOFILE: _MOST_OPEN_FILES,
+        resource.RLIMIT_CORE: 0,
+    }
+    for kind, wanted in limits.items():
+        _, ceiling = resource.getrlimit(kind)
+        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+        resource.setrlimit(kind, (limit, limit))
+
+
 def _readable(path: Path, hidden: Sequence[Path]) -> Iterator[tuple[Path, FSAccess]]:
-    """Landlock cannot subtract a path. So a folder that holds a secret is allowed entry by entry."""
+    """Landlock's rules for reading all at a path but what is hidden.
+
+    Landlock cannot subtract a path. So a folder that holds a secret is allowed entry by entry.
+    """
     if path in hidden:
         return
     if not path.is_dir():
@@ -100,8 +107,9 @@ def _readable(path: Path, hidden: Sequence[Path]) -> Iterator[tuple[Path, FSAcce
         yield path, FSAccess.READ_DIR  # Python lists a folder to import from it
         for entry in path.iterdir():
             target = entry.resolve()
-            leads_to_secret = any(target.is_relative_to(one) or one.is_relative_to(target) for one in hidden)
-            if target.exists() and not (entry.is_symlink() and leads_to_secret):
+            meets_a_secret = any(target.is_relative_to(secret) or secret.is_relative_to(target) for secret in hidden)
+            links_to_a_secret = entry.is_symlink() and meets_a_secret
+            if target.exists() and not links_to_a_secret:
                 yield from _readable(entry, hidden)
 
 
@@ -115,10 +123,10 @@ def _system_call_filter() -> seccomp.SyscallFilter:
     for name in _CALLS.split():
         allow(name)
     # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-    for name, flags in (("open", 1), ("openat", 2)):
-        allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_TRUNC, 0))
+    for name, flags_position in (("open", 1), ("openat", 2)):
+        allow(name, seccomp.Arg(flags_position, seccomp.MASKED_EQ, os.O_TRUNC, 0))
         for mode in (os.O_WRONLY, os.O_RDWR):
-            allow(name, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+            allow(name, seccomp.Arg(flags_position, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC):
         allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))
     for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO):

@@ -52,7 +52,7 @@ class _Helper:
 
         self._channel = channel
         self._shell = make_shell()
-        self._shell.warm_up([setup.warm_up])
+        self._shell.warm_up(setup.warm_up)
         self._job_runner = JobRunner(self._shell, setup, confine)
         self._statuses: dict[int, int] = {}  # of the children that have ended, by process id
 
@@ -112,7 +112,7 @@ def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] 
     This comes before the warm-up, so that a run with nothing to mark need not wait for it.
     """
     try:
-        confine = _tested_confinement([Path(path) for path in setup.secrets])
+        confine = _tested_confinement(setup)
     except _CannotConfine as problem:
         channel.send(serialise(Greeting(why_unconfined=str(problem))))
         return None
@@ -120,12 +120,14 @@ def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] 
     return confine
 
 
-def _tested_confinement(secrets: list[Path]) -> Callable[[Path, int], None]:
+def _tested_confinement(setup: Setup) -> Callable[[Path, int], None]:
     """What to call in each child, once it has worked in a trial child."""
+    secrets = [Path(path) for path in setup.secrets]
+    packages = [Path(folder) for folder in setup.packages.values()]
     try:
         from grader.execution.child.confinement import Confinement
 
-        confine = Confinement(secrets).apply
+        confine = Confinement(secrets, packages).apply
         pid = os.fork()
     except Exception as error:
         raise _CannotConfine(f"Landlock or libseccomp is missing ({error})") from None

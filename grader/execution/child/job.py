@@ -1,7 +1,7 @@
 """A child's whole life: read the job, move into the scratch folder, be confined, run the notebook, and exit."""
 
+import importlib
 import os
-import random
 import sys
 import tempfile
 from collections.abc import Callable
@@ -9,9 +9,6 @@ from contextlib import suppress
 from os import _exit, write  # by name, since a notebook may patch `os`
 from pathlib import Path
 from typing import NoReturn
-
-import numpy as np
-import torch
 
 from grader.execution.child.runner import NotebookRunner
 from grader.execution.child.shell import Shell
@@ -42,15 +39,15 @@ class JobRunner:
         self._shell = shell
         self._setup = setup
         self._confine = confine
+        for package in setup.packages:  # the kit registers its probes and bans
+            importlib.import_module(package)
         self._state = InterpreterState()
 
     def run(self, folder: Path) -> NoReturn:
         job = read_job((folder / JOB_FILE).read_bytes())
         report = _reporter(folder / EVENTS_FILE)
         _move_into(folder / SCRATCH_FOLDER)
-        random.seed(0)
-        np.random.seed(0)
-        torch.default_generator.manual_seed(0)
+        self._state.start()
         if self._setup.user:
             _become(self._setup.user, folder)
         if self._confine:
@@ -62,7 +59,9 @@ class JobRunner:
             _report_reaching_out(report)
         self._shell.on_refusal = lambda what: report(Difference(what))
         # Before the runner is made: its stand-ins would import the real plots, which is ten times a notebook's time.
-        mute_the_course(on_check=lambda function: runner.on_check(function))
+        mute_the_course(
+            list(self._setup.packages), self._setup.mute, on_check=lambda function: runner.on_check(function)
+        )
         runner = NotebookRunner(self._shell, job, self._state, report)
         runner.run()
         report(Finished())

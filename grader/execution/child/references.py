@@ -3,14 +3,14 @@
 import ast
 import inspect
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from IPython.core.inputtransformer2 import TransformerManager
 
+from checker.backends import loaded_backends
 from grader.execution.protocol import StandIns
 
 _ABSENT = object()
@@ -79,9 +79,10 @@ class References:
             try:
                 return right(*arguments, **keywords)
             except (TypeError, AttributeError):
-                if not any(isinstance(argument, np.ndarray) for argument in arguments):
+                adapted_call = _adapted(right, arguments)
+                if adapted_call is None:
                     raise
-            return _through_torch(right, arguments)
+            return adapted_call()
 
         return stand_in
 
@@ -96,9 +97,10 @@ def _aliases(function: object, notebook: dict[str, Any]) -> list[_Binding]:
     return bindings
 
 
-def _through_torch(right: Callable[..., Any], arguments: Iterable[Any]) -> Any:
-    """A student's version may have served NumPy's arrays as well as tensors."""
-    import torch
-
-    result = right(*(torch.tensor(one) if isinstance(one, np.ndarray) else one for one in arguments))
-    return result.numpy() if isinstance(result, torch.Tensor) else result
+def _adapted(function: Callable[..., Any], arguments: Sequence[Any]) -> Callable[[], Any] | None:
+    """A call that converts the arguments. A student's version may have served another library's arrays too."""
+    for backend in loaded_backends():
+        call = backend.adapted(function, arguments)
+        if call:
+            return call
+    return None

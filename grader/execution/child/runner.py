@@ -33,8 +33,7 @@ from grader.execution.protocol import (
     Unreached,
 )
 
-# These come of skipping the demos, or of being away from the student's machine. Their kernel went on past them.
-_EXPECTED = ("NameError", "TextError")
+# These come of being away from the student's machine. Their kernel went on past them.
 _AWAY = (OSError, ImportError, EOFError)
 
 
@@ -150,15 +149,16 @@ class NotebookRunner:
         for name in statement.binds & self._tests:
             self._report(NotDefined(name, why=f"Defining it raised {problem}"))
 
-        if error_name == "NameError":
+        if error_name == "NameError":  # which also comes of skipping the demos
             self._too_early.append(statement)
-        elif isinstance(error, _AWAY) or error_name in _EXPECTED or re.search(NEEDS_A_GPU, problem):
+        elif isinstance(error, _AWAY) or error_name in self._job.expected_errors or re.search(NEEDS_A_GPU, problem):
             self._report(Difference(f"a statement raised {problem}"))
         else:  # a kernel would leave the cell here
             self._cut_off += self._pending.values()
             self._pending = {}
 
-        if statement.is_students and error_name not in (*_EXPECTED, "NotImplementedError"):
+        is_unremarkable = error_name in ("NameError", "NotImplementedError", *self._job.expected_errors)
+        if statement.is_students and not is_unremarkable:
             self._report(Note(f"A statement raised {problem}. The rest of the notebook was run."))
 
     def _tidy(self) -> None:

@@ -1,74 +1,79 @@
-"""Keep a scratch cell from changing how the answers behave."""
+"""Keep a student's other code from changing how their answers behave, and the course's demos from taking time."""
 
 import builtins
-import json
-import math
 import sys
 import types
-import warnings
-from collections.abc import Callable
-from sys import setrecursionlimit, settrace
+from collections.abc import Callable, Sequence
+from sys import setrecursionlimit, settrace  # by name, since a notebook may patch `sys`
 
-import numpy as np
-import torch
-import torch.nn.functional as F
-
-import coursekit
 from checker import codec, observe
+from checker.backends import loaded_backends
+from checker.backends.base import Backend, Snapshot
 from checker.judge import Verdict
+
+_RECURSION_LIMIT = 3000  # as in a kernel
 
 
 class InterpreterState:
-    """A snapshot of what notebooks patch or switch, taken before any student's code runs."""
+    """A record of what notebooks patch or switch, made before any student's code runs."""
 
     def __init__(self) -> None:
-        modules = (torch, F, torch.nn, torch.autograd, np, math, json, warnings, codec, observe)
-        self._modules = [(vars(module), dict(vars(module))) for module in modules]
-        self._builtins = vars(builtins), dict(vars(builtins))
-        self._methods = dict(vars(torch.Tensor))
-        self._default_dtype = torch.get_default_dtype
-        self._dtypes = {torch.float32}
+        self._builtins = vars(builtins)
+        self._original_builtins = dict(self._builtins)
+        self._checker = Snapshot(codec, observe)
+        self._libraries: dict[Backend, Snapshot] = {backend: backend.snapshot() for backend in loaded_backends()}
+
+    def start(self) -> None:
+        """Give every notebook the same random numbers."""
+        self._take_in_new_libraries()
+        for backend in self._libraries:
+            backend.seed()
 
     def after_statement(self) -> None:
-        """What the runner itself needs in order to go on."""
-        setrecursionlimit(3000)
+        """Put back at once what the runner itself needs in order to go on."""
+        setrecursionlimit(_RECURSION_LIMIT)
         settrace(None)
-        self._builtins[0].update(self._builtins[1])
-        self._dtypes.add(self._default_dtype())
+        self._builtins.update(self._original_builtins)
+        self._take_in_new_libraries()
+        for snapshot in self._libraries.values():
+            snapshot.after_statement()
 
     def restore(self) -> None:
-        for current, original in self._modules:
-            current.update({name: was for name, was in original.items() if current.get(name) is not was})
-        for name, now in list(vars(torch.Tensor).items()):
-            if name in self._methods and now is not self._methods[name]:
-                setattr(torch.Tensor, name, self._methods[name])
-            elif name not in self._methods and hasattr(torch._C.TensorBase, name):
-                delattr(torch.Tensor, name)
-        # An answer that was written under a float64 default may rely on it. None relies on another.
-        torch.set_default_dtype(torch.float64 if torch.float64 in self._dtypes else torch.float32)
-        if torch._C._len_torch_function_stack():
-            torch.set_default_device(None)
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(False)
-        torch.set_anomaly_enabled(False)
-        torch.set_autocast_enabled("cpu", False)
-        if torch.are_deterministic_algorithms_enabled():
-            torch.use_deterministic_algorithms(False)
+        """Put back all the rest, before the last tries."""
+        self._checker.restore()
+        for snapshot in self._libraries.values():
+            snapshot.restore()
         sys.setprofile(None)
         sys.setswitchinterval(1e-5)  # a thread that was left spinning must not starve the answers
 
+    def _take_in_new_libraries(self) -> None:
+        """Record and seed each library that was not warmed up, as soon as something has imported it."""
+        for backend in loaded_backends():
+            if backend not in self._libraries:
+                self._libraries[backend] = backend.snapshot()
+                backend.seed()
 
-def mute_the_course(on_check: Callable[[object], None]) -> None:
-    """Nobody is there to read a check or see a figure. `check` only marks a place to try the answer."""
 
-    def nothing(*_arguments: object, **_options: object) -> None:
-        pass
+def mute_the_course(packages: Sequence[str], modules: Sequence[str], on_check: Callable[[object], None]) -> None:
+    """Silence `check` and its kin in these packages, and every function of these modules.
+
+    Nobody is there to read a check or see a figure. `check` only marks a place to try the answer.
+    """
 
     def check(function: object) -> Verdict:
         on_check(function)
         return Verdict("", share=1)
 
-    plots = types.ModuleType("coursekit.plots")
-    vars(plots).update(__getattr__=lambda name: nothing, __file__="", __path__=[], __all__=[])
-    sys.modules[plots.__name__] = plots
-    vars(coursekit).update(plots=plots, check=check, hint=nothing, ready=lambda *functions, **options: True)
+    for package in packages:
+        vars(sys.modules[package]).update(check=check, hint=_nothing, ready=lambda *functions, **options: True)
+    for name in modules:
+        module = types.ModuleType(name)
+        vars(module).update(__getattr__=lambda attribute: _nothing, __file__="", __path__=[], __all__=[])
+        sys.modules[name] = module
+        package, _, attribute = name.rpartition(".")
+        if package in sys.modules:
+            setattr(sys.modules[package], attribute, module)
+
+
+def _nothing(*_arguments: object, **_options: object) -> None:
+    pass

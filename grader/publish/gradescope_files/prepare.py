@@ -16,7 +16,7 @@ COURSE = find_course()
 
 
 def keys() -> None:
-    """Work out every mistake on every case now. Doing so while grading would load torch a second time."""
+    """Work out every mistake on every case now. Doing so while grading would load the libraries a second time."""
     stored = StoredKeys(COURSE, LESSON, COURSE.root / "keys")
     for key in stored.keys.values():
         for wrong in key.wrong_answers:
