@@ -1,7 +1,7 @@
 """What the instructor has set: the options of one run, and the settings that a graded folder keeps."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -24,6 +24,18 @@ class Adjustment:
     reason: str = ""
     group: str = ""
     lessons: tuple[str, ...] = ()  # those that were being graded when it was given
+
+    def laid_over(self, earlier: "Adjustment") -> "Adjustment":
+        """This adjustment, with its blanks filled from an earlier one. Both reasons are kept."""
+        reasons = dict.fromkeys(reason for reason in (earlier.reason, self.reason) if reason)
+        return replace(
+            self,
+            due=self.due or earlier.due,
+            days_late=earlier.days_late if self.days_late is None else self.days_late,
+            points=earlier.points if self.points is None else self.points,
+            reason=" ".join(reasons),
+            group=self.group or earlier.group,
+        )
 
 
 @dataclass(frozen=True)
@@ -85,3 +97,19 @@ class Assignment:
     def summed(self) -> tuple[str, ...]:
         """The lessons that the LMS's column stands for."""
         return self.choice.summed
+
+    def adjustments_for(self, lesson: str, student_id: Callable[[str], str]) -> dict[str, Adjustment]:
+        """Each student's one adjustment for a lesson, by id. `student_id` tells whom the instructor meant by a name.
+
+        Where several files speak of one student, each thing is as the last that gives it.
+        """
+        merged: dict[str, Adjustment] = {}
+        for lines in self.adjustments.values():
+            for line in lines:
+                if lesson not in line.lessons:
+                    continue
+                if lesson != min(line.lessons):  # points are added once, and so to the first of a line's lessons
+                    line = replace(line, points=None)
+                student = student_id(line.student)
+                merged[student] = line.laid_over(merged.get(student, Adjustment(student)))
+        return merged

@@ -7,7 +7,6 @@ import pytest
 from made_up import DUE, EXERCISE, QUESTION, TEN_PERCENT, enrolled, entry, final
 
 from grader.assignment import Adjustment, Assignment
-from grader.scoring.adjustments import adjustments_for
 from grader.scoring.changes import changes
 from grader.scoring.values import Mark
 
@@ -69,7 +68,7 @@ def test_the_rosters_doubts_are_flagged():
 
 def adjustment_for(lesson, *lines):
     files = {f"{number}.csv": (line,) for number, line in enumerate(lines)}
-    return adjustments_for(lesson, Assignment(adjustments=files), student_id=str.lower).get("ann")
+    return Assignment(adjustments=files).adjustments_for(lesson, student_id=str.lower).get("ann")
 
 
 def test_a_later_file_of_adjustments_changes_only_what_it_gives():

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from grader.assignment import Adjustment, Assignment
+from grader.assignment import Adjustment
 from grader.errors import UsageError
 from grader.intake.owners import Directory
 from grader.lms.roster import IDS, NAMES, group_name, unwrap
@@ -39,33 +39,6 @@ def read_adjustments(path: Path, directory: Directory) -> list[Adjustment]:
         first_lines[student_id] = line
         adjustments.append(replace(adjustment, student=student_id))
     return adjustments
-
-
-def by_student(assignment: Assignment, directory: Directory, lesson: str) -> dict[str, Adjustment]:
-    """The adjustments for one lesson, by the student's id, with those of several files merged."""
-    merged: dict[str, Adjustment] = {}
-    for adjustments in assignment.adjustments.values():
-        for adjustment in adjustments:
-            if lesson in adjustment.lessons:
-                student_id = directory.find(adjustment.student)
-                earlier = merged.get(student_id, Adjustment(student_id))
-                merged[student_id] = _merge(earlier, adjustment, lesson)
-    return merged
-
-
-def _merge(earlier: Adjustment, later: Adjustment, lesson: str) -> Adjustment:
-    """Two adjustments of one student as one. Each thing is as the later gives it, if it does. The reasons add up."""
-    # Points that were given for several lessons at once are added once, to the first.
-    gives_points = later.points is not None and lesson == min(later.lessons)
-    reasons = dict.fromkeys(reason for reason in (earlier.reason, later.reason) if reason)
-    return replace(
-        later,
-        due=later.due or earlier.due,
-        days_late=earlier.days_late if later.days_late is None else later.days_late,
-        points=later.points if gives_points else earlier.points,
-        reason=" ".join(reasons),
-        group=later.group or earlier.group,
-    )
 
 
 def _require_known_columns(sheet: Sheet) -> None:

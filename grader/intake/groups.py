@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from grader.assignment import Assignment
-from grader.intake.adjustments import by_student
 from grader.intake.by_sender import Senders
 from grader.intake.owners import Directory
 from grader.intake.values import Submission, Upload
@@ -98,7 +97,7 @@ def _group_names(assignment: Assignment, directory: Directory) -> dict[str, str]
     """The name of the group of each student who is in one. An adjustment overrides the roster."""
     names = {enrolment.student.id: enrolment.group for enrolment in directory.roster.enrolled if enrolment.group}
     for lesson in assignment.lessons:
-        for student_id, adjustment in by_student(assignment, directory, lesson).items():
+        for student_id, adjustment in assignment.adjustments_for(lesson, directory.find).items():
             if adjustment.group:
                 names[student_id] = adjustment.group
     return names

@@ -8,7 +8,6 @@ from grader.course.lessons import Item, Lesson
 from grader.intake.values import Submission
 from grader.lms.roster import Enrolment
 from grader.marking.results import Judged
-from grader.scoring.adjustments import points_applied
 from grader.scoring.hand_marks import Marks
 from grader.scoring.lateness import Lateness, Timing
 from grader.scoring.values import Entry, Mark, Standing
@@ -95,7 +94,8 @@ def final_mark(
 
     if judged:
         lateness = timing.lateness(earned=earned, out_of=max_score)
-        points = _rounded(points_applied(adjustment, score=earned - lateness.penalty))
+        after_penalty = earned - lateness.penalty
+        points = _rounded(max(adjustment.points or 0, -after_penalty))  # negative ones take it to 0, and no further
         score = _rounded(earned - lateness.penalty + points)
         waiting = [item for item in items if scores[item.id] is None]
         remarks = (*submission.notes, *judged.notes)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from grader.assignment import Adjustment, Assignment, Deadline
 from grader.lms.roster import Roster
 from grader.marking.results import Judged
-from grader.scoring.adjustments import adjustments_for
 from grader.scoring.changes import Change, changes
 from grader.scoring.final_mark import FinalMark, final_mark
 from grader.scoring.hand_marks import marks_that_count, uncounted
@@ -39,7 +38,7 @@ def score_class(
     """
     counting = {name: marks_that_count(held.marks, held.recorded) for name, held in lessons.items()}
     lesson_names = {entry.submission.lesson for entry in entries}
-    adjustments = {name: adjustments_for(name, assignment, student_id) for name in lesson_names}
+    adjustments = {name: assignment.adjustments_for(name, student_id) for name in lesson_names}
 
     final_marks = []
     for entry in sorted(entries, key=lambda entry: entry.place):
