@@ -34,7 +34,7 @@ def waiting_for_earlier(key: Key, function: object, verdict: Verdict) -> list[Bl
         for name, fault in faults.items()
         if not (faults.keys() - {name}) & set(reach(found.namespace.get(name)).names)
     }
-    return explain.mend_first(key.name, roots or faults)
+    return explain.fix_earlier_first(key.name, roots or faults)
 
 
 def earlier_answers(key: Key, function: object) -> list[str]:

@@ -1,14 +1,14 @@
-"""The words of a verdict."""
+"""The words of a verdict. Nothing here decides anything."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
+from checker.backends import ARRAY_TYPES
 from checker.blocks import Block
 from checker.difference import differences, telling_case
-from checker.finding import KINDS, Finding
-from checker.key import Key
-from checker.outcome import Outcome
-from checker.readings import read
+from checker.finding import KINDS, Finding, Proof
+from checker.key import Key, State
+from checker.outcome import Encoded, Outcome, Raised
+from checker.readings import read, type_of
 from checker.registry import Ban, Formula, Reading, registered
 
 BELOW_THE_RAISE = "Your code stands below `raise NotImplementedError()`, so it never runs. Delete that line."
@@ -30,7 +30,7 @@ _HIDDEN_VALUES = (
     "It is right on the inputs that `check` tries, and wrong on others of the same kinds. "
     "An answer has to work for any input that the exercise allows."
 )
-_SEEN = {
+_SYMPTOMS = {
     "crash": "The error is raised here:",
     "not_finite": "The first infinity or NaN appears here:",
     "global": "This reads a variable of the notebook's. Work it out from your function's arguments:",
@@ -38,146 +38,207 @@ _SEEN = {
     "forbidden": "The call is here:",
 }
 
+# Significant digits.
+_ARGUMENT_DIGITS = 6
+_RESULT_DIGITS = 5
+_CLOSE_RESULT_DIGITS = 9  # for results that would look equal with fewer
+# Characters.
+_LONGEST_NAME = 40
+_LONGEST_LINE = 200
+_LONGEST_ERROR = 300
+_LONGEST_RESULT = 600
+
 
 def message(
     key: Key,
     outcomes: Sequence[Outcome],
-    states: Sequence[str],
-    mistakes: dict[str, str],
+    *,
+    states: Sequence[State],
+    mistakes: Mapping[str, str],
     wrong_cases: Sequence[int],
     kept_for_slip: float,
     finding: Finding | None,
 ) -> list[Block]:
-    """`mistakes` holds the advice for each one that was named."""
+    """The message on an answer that was attempted. `mistakes` holds the advice for each one that was found."""
     passed = states.count("passed")
     if passed == len(states):
         return [Block("title", f"{key.name}: all {passed} checks passed." if passed > 1 else f"{key.name}: passed.")]
 
+    has_listed_mistake = any(name in key.advice for name in mistakes)
     blocks = [Block("title", f"{key.name}: {passed} of {len(states)} checks passed.")]
     blocks += [_prose(f"{advice} [{name}]") for name, advice in mistakes.items()]
-    listed = bool(mistakes.keys() & key.advice.keys())
-    blocks += pointer(finding, listed) if finding else []
+    if finding:
+        blocks += _pointer(finding, is_described=has_listed_mistake)
     if kept_for_slip:
         kept = f"{kept_for_slip:.0%} of the marks"
         blocks.append(_prose(f"The method is sound and this slip is the only fault, so it keeps {kept}."))
-
-    failed = [one.label for one, state in zip(key.criteria, states, strict=True) if state == "failed"]
-    progress = [f"Not yet: {'; '.join(failed)}."] * bool(failed)
-    if untried := states.count("not tried"):
-        until = "it is done by hand" if not failed else "those pass" if failed[1:] else "that passes"
-        progress.append(f"{untried} {'check is' if untried == 1 else 'checks are'} not tried until {until}.")
-    blocks.append(_prose(" ".join(progress)))
+    blocks.append(_progress(key, states))
 
     if wrong_cases:
-        # A wrong number says more about a named mistake than an exception does.
-        returned = [n for n in wrong_cases if listed and not outcomes[n].error]
-        number = telling_case(key, returned or wrong_cases)
+        # A wrong number says more about a listed mistake than an exception does.
+        returned = [case for case in wrong_cases if not outcomes[case].error] if has_listed_mistake else []
+        case = telling_case(key, returned or wrong_cases)
         if "returned_none" in mistakes:
-            return blocks + _printed(outcomes[number], "one of the cases")
-        blocks += _case(key, number, outcomes[number], finding) + _printed(outcomes[number], "this case")
-    elif not mistakes:
-        blocks.append(_prose(_HIDDEN_VALUES))
-    else:
+            blocks += _printed(outcomes[case], "one of the cases")
+        else:
+            blocks += _failing_case(key, case, outcomes[case], finding)
+            blocks += _printed(outcomes[case], "this case")
+    elif mistakes:
         blocks += _printed(outcomes[telling_case(key, range(key.shown))], "one of the cases")
+    else:
+        blocks.append(_prose(_HIDDEN_VALUES))
     return blocks
 
 
-def pointer(finding: Finding, listed: bool) -> list[Block]:
-    """The student's lines, and just what the experiment showed. A listed mistake has been described already."""
-    look = "" if listed else f" Look for {KINDS[finding.kind].label}."
-    right = f"value (we call it `{finding.step}`)" if finding.step else "value"
-    first, second = {
-        "mends": (f"One small change here makes every check pass.{look}", ""),
-        "either": (f"One small change here makes every check pass.{look}", "So does a change here instead:"),
-        "both": (f"One small change at these two lines makes every check pass.{look}", ""),
-        "helps": (f"One small change here mends a part of it.{look}", "So does a change here:"),
-        "step": (
-            f"The fault is here, or in what feeds this. With the right {right} in its place, your "
-            "function gives the right results.",
-            "This feeds it, so check it too:",
-        ),
-        "seen": (_SEEN.get(finding.kind, ""), "And here:" if finding.kind == "writes" else "The cause may lie here:"),
-    }[finding.proof]
-    if finding.kind == "missing_line" and finding.proof == "both":
-        first = "One more line between these two makes every check pass."
-    elif finding.kind == "missing_line" and finding.proof in ("mends", "either"):
-        first, second = "A line is missing. One more, next to this one, makes every check pass.", "Or next to this one:"
-    blocks = []
-    for words, place in zip((first, second), finding.places, strict=False):
-        blocks += [_prose(words)] * bool(words) + [Block("code", place.text, marked=(place.start, place.end))]
-    return blocks
-
-
-def mend_first(name: str, reasons: dict[str, str]) -> list[Block]:
-    """`reasons` says what is amiss with each earlier exercise that this one calls."""
+def fix_earlier_first(name: str, reasons: Mapping[str, str]) -> list[Block]:
+    """The message on an answer that cannot be judged yet. `reasons` says what is amiss with each one that it calls."""
     calls = ", and ".join(f"{earlier}, which {reason}" for earlier, reason in reasons.items())
     advice = f"Your function calls {calls}. Nothing can be said of {name} until then, and it may well be right."
     return [Block("title", f"{name}: mend {' and '.join(reasons)} first."), _prose(advice)]
 
 
-def forbidden(key: Key, calls: Sequence[str]) -> str:
-    tool = registered(Ban, key.forbidden or "").description
-    return f"This one is to be done by hand, and your function reaches {tool}: `{calls[0][:40]}`."
+def step_value(key: Key, step: str, case: int) -> list[Block]:
+    """A case's arguments, and the value that one of the reference's steps has on it."""
+    value = _shown(key.steps[step][case], _RESULT_DIGITS)
+    return [*_arguments(key, case), Block("value", value, label=f"{step} =")]
 
 
-def wrong_type(got: Any, kind: str) -> str:
-    names = {"array": "a NumPy array", "tensor": "a torch tensor"}
-    actual = got["type"] if isinstance(got, dict) else type(got).__name__
-    advice = " `.item()`, `float()` and the `math` module leave torch." if actual == "float" else ""
-    return f"You return {names.get(actual, f'a Python {actual}')}, and it should be {names[kind]}.{advice}"
+def forbidden(key: Key, call: str) -> str:
+    ban = registered(Ban, key.forbidden or "")
+    return f"This one is to be done by hand, and your function reaches {ban.description}: `{call[:_LONGEST_NAME]}`."
 
 
-def wrong_field(field: str, got: Any, wanted: Any) -> str:
-    if field == "dtype":
-        return f"Your result is {got}, and it should be {wanted}. A new tensor needs `dtype=` to match."
+def wrong_type(got: Encoded, wanted_type: str) -> str:
+    got_type = type_of(got) or type(got).__name__
+    description = ARRAY_TYPES[got_type].description if got_type in ARRAY_TYPES else f"a Python {got_type}"
+    advice = f"You return {description}, and it should be {ARRAY_TYPES[wanted_type].description}."
+    if got_type == "float":
+        advice += " `.item()`, `float()` and the `math` module leave torch."
+    return advice
+
+
+def wrong_dtype(got: str, wanted: str) -> str:
+    return f"Your result is {got}, and it should be {wanted}. A new tensor needs `dtype=` to match."
+
+
+def wrong_shape(got: Sequence[int], wanted: Sequence[int]) -> str:
     return f"Your result has shape {tuple(got)}, where it should have shape {tuple(wanted)}."
 
 
-def _case(key: Key, number: int, outcome: Outcome, finding: Finding | None) -> list[Block]:
-    blocks = [_prose("A small case that fails:")]
-    for name, value in zip(key.parameters, key.cases[number], strict=True):
-        blocks.append(Block("value", _show(value, 6), f"{name} ="))
-    wanted = key.expected[number].value
-    digits = next((n for n in (5, 9) if _show(wanted, n) != _show(outcome.value, n)), 5)
-    blocks.append(Block("value", _show(wanted, digits), "expected:"))
+def _progress(key: Key, states: Sequence[State]) -> Block:
+    """Which criteria have failed, and how many wait for them."""
+    failed = [criterion.label for criterion, state in zip(key.criteria, states, strict=True) if state == "failed"]
+    sentences = []
+    if failed:
+        sentences.append(f"Not yet: {'; '.join(failed)}.")
+    untried = states.count("not tried")
+    if untried:
+        subject = "1 check is" if untried == 1 else f"{untried} checks are"
+        until = {0: "it is done by hand", 1: "that passes"}.get(len(failed), "those pass")
+        sentences.append(f"{subject} not tried until {until}.")
+    return _prose(" ".join(sentences))
+
+
+def _pointer(finding: Finding, is_described: bool) -> list[Block]:
+    """The student's lines, each under a caption that claims just what the experiment showed."""
+    blocks = []
+    for caption, place in zip(_captions(finding, is_described), finding.places, strict=False):
+        if caption:
+            blocks.append(_prose(caption))
+        blocks.append(Block("code", place.text, marked=(place.start, place.end)))
+    return blocks
+
+
+def _captions(finding: Finding, is_described: bool) -> tuple[str, str]:
+    """What stands above the first place, and above the second. A listed mistake `is_described` already."""
+    if finding.kind == "missing_line" and finding.proof == "both":
+        return "One more line between these two makes every check pass.", ""
+    if finding.kind == "missing_line" and finding.proof in ("repairs", "either"):
+        return "A line is missing. One more, next to this one, makes every check pass.", "Or next to this one:"
+
+    look_for = "" if is_described else f" Look for {KINDS[finding.kind].label}."
+    value = f"value (we call it `{finding.step}`)" if finding.step else "value"
+    captions: dict[Proof, tuple[str, str]] = {
+        "repairs": (f"One small change here makes every check pass.{look_for}", ""),
+        "either": (f"One small change here makes every check pass.{look_for}", "So does a change here instead:"),
+        "both": (f"One small change at these two lines makes every check pass.{look_for}", ""),
+        "helps": (f"One small change here mends a part of it.{look_for}", "So does a change here:"),
+        "step": (
+            f"The fault is here, or in what feeds this. With the right {value} in its place, your "
+            "function gives the right results.",
+            "This feeds it, so check it too:",
+        ),
+        "seen": (
+            _SYMPTOMS.get(finding.kind, ""),
+            "And here:" if finding.kind == "writes" else "The cause may lie here:",
+        ),
+    }
+    return captions[finding.proof]
+
+
+def _failing_case(key: Key, case: int, outcome: Outcome, finding: Finding | None) -> list[Block]:
+    wanted = key.expected[case].value
+    digits = _digits_that_tell_apart(wanted, outcome.value)
+    blocks = [_prose("A small case that fails:"), *_arguments(key, case)]
+    blocks.append(Block("value", _shown(wanted, digits), label="expected:"))
     if outcome.error:
-        blocks.append(Block("value", outcome.error.text[:300], "you raise:"))
-        shown = finding and finding.kind == "crash" and finding.places[0].text == outcome.error.line
-        return blocks + ([Block("value", outcome.error.line[:200], "at:")] if outcome.error.line and not shown else [])
+        return blocks + _error(outcome.error, finding)
 
-    blocks.append(Block("value", _show(outcome.value, digits)[:600], "you return:"))
-    remarks = differences(key, number, outcome)
-    if remark := registered(Reading, key.reading).remark:
-        remarks.append(remark(read(key.reading, key.expected[number], key.cases[number])))
-    return blocks + [_prose(" ".join(remarks))] * bool(remarks)
+    blocks.append(Block("value", _shown(outcome.value, digits)[:_LONGEST_RESULT], label="you return:"))
+    remarks = differences(key, case, outcome)
+    reading = registered(Reading, key.reading)
+    if reading.remark:
+        remarks.append(reading.remark(read(key.reading, key.expected[case], key.cases[case])))
+    if remarks:
+        blocks.append(_prose(" ".join(remarks)))
+    return blocks
 
 
-def _printed(outcome: Outcome, case: str) -> list[Block]:
+def _arguments(key: Key, case: int) -> list[Block]:
+    named = zip(key.parameters, key.cases[case], strict=True)
+    return [Block("value", _shown(value, _ARGUMENT_DIGITS), label=f"{name} =") for name, value in named]
+
+
+def _error(error: Raised, finding: Finding | None) -> list[Block]:
+    blocks = [Block("value", error.text[:_LONGEST_ERROR], label="you raise:")]
+    line_is_shown_above = finding and finding.kind == "crash" and finding.places[0].text == error.line
+    if error.line and not line_is_shown_above:
+        blocks.append(Block("value", error.line[:_LONGEST_LINE], label="at:"))
+    return blocks
+
+
+def _printed(outcome: Outcome, which_case: str) -> list[Block]:
     text = outcome.printed.rstrip()
-    return [_prose(f"On {case}, your function printed:"), Block("output", text)] * bool(text)
+    return [_prose(f"On {which_case}, your function printed:"), Block("output", text)] if text else []
 
 
-def step_value(key: Key, step: str, number: int) -> list[Block]:
-    blocks = [
-        Block("value", _show(one, 6), f"{name} =") for name, one in zip(key.parameters, key.cases[number], strict=True)
-    ]
-    return [*blocks, Block("value", _show(key.steps[step][number], 5), f"{step} =")]
+def _digits_that_tell_apart(wanted: Encoded, got: Encoded) -> int:
+    for digits in (_RESULT_DIGITS, _CLOSE_RESULT_DIGITS):
+        if _shown(wanted, digits) != _shown(got, digits):
+            return digits
+    return _RESULT_DIGITS
 
 
-def _show(value: Any, digits: int) -> str:
+def _shown(value: Encoded, digits: int) -> str:
+    """An encoded value as a student would write it. An array is shown as its numbers alone."""
     if isinstance(value, float):
-        return f"{value + 0.0:.{digits}g}"
+        return f"{value + 0.0:.{digits}g}"  # adding 0 turns -0 into 0
     if isinstance(value, list):
-        return f"[{', '.join(_show(item, digits) for item in value)}]"
+        return f"[{_shown_in_a_row(value, digits)}]"
     if not isinstance(value, dict):
         return repr(value)
     if value["type"] == "tuple":
-        return f"({_show(value['items'], digits)[1:-1]})"
+        return f"({_shown_in_a_row(value['items'], digits)})"
     if value["type"] == "dict":
-        return "{" + ", ".join(f"{_show(a, digits)}: {_show(b, digits)}" for a, b in value["items"]) + "}"
+        entries = [f"{_shown(name, digits)}: {_shown(item, digits)}" for name, item in value["items"]]
+        return "{" + ", ".join(entries) + "}"
     if value["type"] == "probe":
         return registered(Formula, value["name"]).description
-    return _show(value["data"], digits) if "data" in value else str(value["name"])
+    return _shown(value["data"], digits) if "data" in value else str(value["name"])
+
+
+def _shown_in_a_row(items: Sequence[Encoded], digits: int) -> str:
+    return ", ".join(_shown(item, digits) for item in items)
 
 
 def _prose(text: str) -> Block:

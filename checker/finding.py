@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 
 class Kind(NamedTuple):
+    """A kind of fault. Each edit of the search names the kind that it would repair."""
+
     label: str  # for the student, and for grouping in a class report
     nudge: str  # the first hint
 
@@ -67,6 +69,8 @@ KINDS = {
 
 
 class Place(NamedTuple):
+    """A part of a line, from column `start` up to `end`."""
+
     text: str  # one of the student's lines, without its indentation
     start: int
     end: int
@@ -74,7 +78,7 @@ class Place(NamedTuple):
 
 # What the experiment showed about the places.
 Proof = Literal[
-    "mends",  # a change at the first makes every check pass
+    "repairs",  # a change at the first makes every check pass
     "either",  # so does another change, at the second
     "both",  # it takes a change at each
     "helps",  # a change at the first makes more checks pass
@@ -85,11 +89,13 @@ Proof = Literal[
 
 @dataclass(frozen=True)
 class Finding:
+    """Where a fault lies, and what was proved of it."""
+
     proof: Proof
     kind: str  # one of KINDS
     places: tuple[Place, ...]  # one or two
     step: str = ""  # which of the key's steps was put in, unless it was the result
-    mend: tuple[str, ...] = ()  # the lines to take out, after "- ", and to put in, after "+ "
+    diff: tuple[str, ...] = ()  # of a repair: the lines to take out, after "- ", and to put in, after "+ "
 
     @property
     def label(self) -> str:

@@ -25,8 +25,8 @@ def hints_for(key: Key, diagnosis: Diagnosis | None) -> list[list[Block]]:
         Block("code", place.text, marked=(place.start, place.end)),
     ]
     last = []
-    if finding.mend:
-        last = [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.mend))]
+    if finding.diff:
+        last = [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.diff))]
     elif finding.step:
         case = telling_case(key, range(key.shown))
         last = [

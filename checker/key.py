@@ -13,6 +13,8 @@ from checker.registry import Kit, all_registered, register
 
 KEYS_FOLDER = "keys"  # in a kit
 
+State = Literal["passed", "failed", "not tried"]  # of a criterion, in a verdict
+
 register(Kit("checker", Path(__file__).parent))  # for a course that has no kit of its own
 
 

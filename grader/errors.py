@@ -2,7 +2,7 @@
 
 
 class UsageError(Exception):
-    """A wrong call or bad input. The message names the cause and, where there is one, the mend."""
+    """A wrong call or bad input. The message names the cause and, where there is one, what to do."""
 
 
 def as_usage_error(error: OSError) -> UsageError:

@@ -50,7 +50,7 @@ def test_the_searching_child_is_told_nothing_of_a_hidden_case():
     assert json.dumps(KEY.expected[KEY.shown].value) not in order
 
 
-HONEST = {"proof": "mends", "kind": "factor", "places": [[SCALED, 4, 9]], "step": ""}
+HONEST = {"proof": "repairs", "kind": "factor", "places": [[SCALED, 4, 9]], "step": ""}
 
 
 @pytest.mark.parametrize(

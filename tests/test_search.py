@@ -144,7 +144,7 @@ def test_a_repair_in_several_places_leaves_the_right_ones_alone():
     """
     verdict, finding = diagnose(visible_key("numerical_gradient"), answer("numerical_gradient", body))
     assert verdict.lines == ("a = W", "b = W")
-    assert sum(line.startswith("+") for line in finding.mend) == 2
+    assert sum(line.startswith("+") for line in finding.diff) == 2
 
 
 @pytest.mark.parametrize(
@@ -241,7 +241,7 @@ key = Key(
 )
 outcomes = observe(exercise["answer"], key.task())
 finding = search.locate(key, exercise["answer"], outcomes, mistakes=(), trusted=())
-print(json.dumps([finding.kind, finding.places[0].text, finding.mend[-1]]))
+print(json.dumps([finding.kind, finding.places[0].text, finding.diff[-1]]))
 """.replace("CHECKER", search.__name__.removesuffix(".search"))
 RANGE_IN_PLAIN_PYTHON = """
 def answer(x):

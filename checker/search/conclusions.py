@@ -63,8 +63,8 @@ def repair_finding(program: Program, repairs: RepairSearch) -> Finding | None:
     elif len(places) > 1:
         proof = "either"
     else:
-        proof = "mends"
-    return Finding(proof, best.kind, places, mend=program.diff(best.changes()))
+        proof = "repairs"
+    return Finding(proof, best.kind, places, diff=program.diff(best.changes()))
 
 
 def weaker_finding(

@@ -1,0 +1,209 @@
+"""What an answer's outcomes show when they are held against the key: its mistakes, and the criteria that it meets.
+
+A *listed* mistake is one of the exercise's own, known by giving the same results as a wrong answer in the key. A *seen*
+mistake, such as a changed argument or a wrong shape, shows in the outcomes by itself.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from checker import explain
+from checker.backends import ARRAY_TYPES
+from checker.key import Criterion, Key, State, WrongAnswer
+from checker.outcome import Encoded, Outcome
+from checker.readings import RAISED, bare, is_broken, leaves, parts, same, tolerance_for, type_of
+
+Mistakes = dict[str, str]  # the advice for each, by its name
+
+_GRADIENT_TOLERANCE = 1e-4
+_EXACT = 1 / 1000  # of the tolerance: a result as close as this should have the reference's gradient too
+
+
+class Evidence:
+    """One answer's outcomes on a key's cases. Each list has an item for each case."""
+
+    def __init__(self, key: Key, outcomes: Sequence[Outcome]) -> None:
+        self._key = key
+        self._outcomes = outcomes
+        self._got = key.readings(outcomes)
+        self._wanted = key.right_readings()
+        self._tolerances = [tolerance_for(outcome.value) for outcome in outcomes]
+        self._is_right = list(map(same, self._got, self._wanted, self._tolerances))
+        self._returned = [case for case, outcome in enumerate(outcomes) if not outcome.error]  # the cases' numbers
+
+    def listed_mistakes(self) -> tuple[str, ...]:
+        """The smallest set of listed mistakes that explains every case. A tie names nothing."""
+        if all(self._is_right):
+            return ()
+        broke = [is_broken(got) and not is_broken(wanted) for got, wanted in zip(self._got, self._wanted, strict=True)]
+        # An answer that breaks on some cases, and gives 0 on the rest, would fit many mistakes by accident.
+        shows_nothing = all(broken or not any(leaves(got)) for broken, got in zip(broke, self._got, strict=True))
+        if any(broke) and shows_nothing:
+            return ()
+
+        for _, candidates in itertools.groupby(self._key.wrong_answers, key=lambda wrong: len(wrong.mistakes)):
+            fitting = {tuple(wrong.mistakes) for wrong in candidates if self._fits(wrong, broke)}
+            if fitting:
+                return fitting.pop() if len(fitting) == 1 else ()
+        return ()
+
+    def seen_mistakes(self, listed: Sequence[str]) -> Mistakes:
+        """The seen mistakes, less those that only follow from another, or from a `listed` one."""
+        mistakes = {}
+        calls = [call for outcome in self._outcomes for call in outcome.calls]
+        if calls:
+            mistakes[self._forbidden_call] = explain.forbidden(self._key, min(calls))
+        if self._changes_arguments():
+            mistakes["changed_inputs"] = explain.CHANGED
+        if not self._returned:
+            return mistakes
+
+        if all(self._outcomes[case].value is None for case in self._returned):
+            mistakes["returned_none"] = explain.RETURNED_NONE
+        elif not listed and self._is_constant():
+            mistakes["ignores_inputs"] = explain.CONSTANT
+        else:
+            mistakes |= self._mistakes_in_results(listed)
+        return mistakes
+
+    def states(self, listed: Sequence[str], seen: Mistakes) -> tuple[State, ...]:
+        """The state of each criterion. Until the core ones pass, the others would say nothing, and are not tried."""
+        criteria = self._key.criteria
+        if self._forbidden_call in seen:
+            return tuple("not tried" for _ in criteria)
+        is_sound = bool(listed) and all(name in self._key.harmless for name in listed)
+        core_passes = is_sound or all(self.meets(criterion) for criterion in criteria if criterion.core)
+
+        def state(criterion: Criterion) -> State:
+            if not criterion.core and not core_passes:
+                return "not tried"
+            passes = (criterion.core and core_passes) or self.meets(criterion)
+            return "passed" if passes else "failed"
+
+        return tuple(map(state, criteria))
+
+    def meets(self, criterion: Criterion) -> bool:
+        if criterion.kind == "form":
+            return not self._mistakes_of_form()
+        if criterion.kind == "gradients":
+            return not self._is_detached()
+        if criterion.kind == "unchanged":
+            return not self._changes_arguments()
+        return not self._wrong_cases(criterion)
+
+    def cases_to_show(self, states: Sequence[State], seen: Mistakes) -> list[int]:
+        """The visible wrong cases of the first failed criterion that has any."""
+        for criterion, state in zip(self._key.criteria, states, strict=True):
+            if state != "failed" or criterion.kind != "values":
+                continue
+            cases = [case for case in self._wrong_cases(criterion) if case < self._key.shown]
+            if cases and "wrong_shape" in seen:  # so that the case shows what the message says
+                return [case for case in cases if self._is_nested_wrongly(case)] or cases
+            if cases:
+                return cases
+        return []
+
+    @property
+    def _forbidden_call(self) -> str:
+        return f"used_{self._key.forbidden}"
+
+    def _fits(self, wrong: WrongAnswer, broke: Sequence[bool]) -> bool:
+        for case, got in enumerate(self._got):
+            reading = wrong.readings[case]
+            agrees = is_broken(reading) if broke[case] else same(got, reading, self._tolerances[case])
+            if not agrees:
+                return False
+        return True
+
+    def _mistakes_in_results(self, listed: Sequence[str]) -> Mistakes:
+        mistakes = self._mistakes_of_form()
+        if listed and any(self._is_nested_wrongly(case) for case in self._returned):
+            mistakes.pop("wrong_shape", None)  # the listed mistake is what changed the shape
+
+        # Wrong numbers may have no gradient just because they never came from the arguments.
+        differentiated = [case for case in self._returned if self._key.expected[case].gradients is not None]
+        comes_from_arguments = bool(listed) or all(self._is_right[case] for case in differentiated)
+        has_another_cause = ARRAY_TYPES["tensor"].mistake in mistakes or self._changes_arguments()
+        if comes_from_arguments and not has_another_cause and self._is_detached():
+            mistakes.pop("wrong_dtype", None)  # building a new tensor is what lost the dtype
+            mistakes["detached"] = explain.DETACHED
+        return mistakes
+
+    def _wrong_cases(self, criterion: Criterion) -> list[int]:
+        cases = [case for case in criterion.cases if not self._is_right[case]]
+        if criterion.part is None:
+            return cases
+        return [case for case in cases if not self._has_right_part(case, criterion.part)]
+
+    def _has_right_part(self, case: int, part: int) -> bool:
+        got = _item_of_pair(self._outcomes[case], part)
+        wanted = _item_of_pair(self._key.expected[case], part)
+        return same(got, wanted, self._tolerances[case])
+
+    def _is_nested_wrongly(self, case: int) -> bool:
+        return _nesting(self._got[case]) != _nesting(self._wanted[case])
+
+    def _has_criterion(self, kind: str) -> bool:
+        return any(criterion.kind == kind for criterion in self._key.criteria)
+
+    def _changes_arguments(self) -> bool:
+        return self._has_criterion("unchanged") and any(outcome.changed for outcome in self._outcomes)
+
+    def _is_constant(self) -> bool:
+        first = self._got[0]
+        always_returns = len(self._returned) == len(self._got)
+        return always_returns and not is_broken(first) and all(same(first, got) for got in self._got)
+
+    def _is_detached(self) -> bool:
+        """Whether autograd fails, or gives the wrong gradient of a right value."""
+        for case in self._returned:
+            wanted = self._key.expected[case].gradients
+            got = self._outcomes[case].gradients
+            if wanted is None:
+                continue
+            if got is None:
+                return True
+            is_exact = same(self._got[case], self._wanted[case], self._tolerances[case] * _EXACT)
+            if is_exact and all(self._is_right) and not same(bare(got), bare(wanted), _GRADIENT_TOLERANCE):
+                return True
+        return False
+
+    def _mistakes_of_form(self) -> Mistakes:
+        mistakes: Mistakes = {}
+        if not self._has_criterion("form"):
+            return mistakes
+        for case in self._returned:
+            is_visible = case < self._key.shown
+            for name, advice in _differences_of_form(self._outcomes[case].value, self._key.expected[case].value):
+                mistakes.setdefault(name, advice if is_visible else explain.HIDDEN_FORM)
+        return mistakes
+
+
+def _differences_of_form(got: Encoded, wanted: Encoded) -> Iterator[tuple[str, str]]:
+    """The name and the advice of each way in which a result's type, dtype and shape differ from the reference's."""
+    wanted_type = type_of(wanted)
+    if wanted_type == "tuple":
+        if len(parts(got)) != len(parts(wanted)):
+            yield "wrong_shape", f"It should return {len(parts(wanted))} results, with a comma between."
+            return
+        for got_item, wanted_item in zip(parts(got), parts(wanted), strict=True):
+            yield from _differences_of_form(got_item, wanted_item)
+    elif wanted_type in ARRAY_TYPES:
+        if type_of(got) != wanted_type:
+            yield ARRAY_TYPES[wanted_type].mistake, explain.wrong_type(got, wanted_type)
+            return
+        if got["dtype"] != wanted["dtype"]:
+            yield "wrong_dtype", explain.wrong_dtype(got["dtype"], wanted["dtype"])
+        if got["shape"] != wanted["shape"]:
+            yield "wrong_shape", explain.wrong_shape(got["shape"], wanted["shape"])
+
+
+def _item_of_pair(outcome: Outcome, part: int) -> Any:
+    items = parts(outcome.value)
+    return bare(items[part]) if len(items) == 2 else RAISED
+
+
+def _nesting(reading: Any) -> Any:
+    """A reading's lists, without the values in them."""
+    return [_nesting(item) for item in reading] if isinstance(reading, list) else None
