@@ -1,82 +1,113 @@
-"""A message as blocks, and those as plain text or as HTML."""
+"""A message as blocks, and those as plain text or as HTML. A message stays in blocks until somebody is shown it."""
 
 import html
 import re
 import textwrap
 from collections.abc import Sequence
+from enum import Enum
 from typing import Literal, NamedTuple
+
+_WIDTH = 100  # of plain text
+_WIDEST_CODE = 94
+_CONTEXT = 20  # characters that are kept before the fault, where a long line is cut
+_LABEL_WIDTH = 11
+_DEEPEST_INDENT = 16
+_MONOSPACE = "font-family:monospace;font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere"
 
 
 class Block(NamedTuple):
+    """One part of a message. "code" is a line of the student's, and "output" any lines that must stay as they are."""
+
     style: Literal["title", "prose", "code", "value", "output"]
     text: str
-    label: str = ""  # of a value
+    label: str = ""  # of a value: "x =" or "expected:"
     marked: tuple[int, int] = (0, 0)  # the part of a line of code that is at fault
 
 
-# The sign and the line's style tell the states apart without the colour, and each colour suits both themes.
-_STATES = {
-    "passed": ("✓", "solid", "#2e9e5b"),
-    "failed": ("✗", "double", "#e0603a"),
-    "waiting": ("○", "dotted", "#8a8a8a"),
-}
-_FIXED = "font-family:monospace;font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere"
-_WIDEST_CODE = 94
+class Look(Enum):
+    """How a message is framed. The sign and the line tell them apart without colour, and each suits both themes."""
+
+    PASSED = "✓", "solid", "#2e9e5b"
+    FAILED = "✗", "double", "#e0603a"
+    WAITING = "○", "dotted", "#8a8a8a"
+
+    def __init__(self, sign: str, line: str, colour: str) -> None:
+        self.sign = sign
+        self.line = line
+        self.colour = colour
 
 
 def as_text(blocks: Sequence[Block]) -> str:
-    lines = []
-    for block in blocks:
-        if block.style == "title":
-            lines.append(block.text)
-        elif block.style == "prose":
-            lines += textwrap.wrap(block.text, 100, initial_indent="  ", subsequent_indent="  ")
-        elif block.style == "value":
-            head = f"    {block.label} " if block.label.endswith("=") else f"    {block.label:<12}"
-            lines += textwrap.wrap(block.text, 100, initial_indent=head, subsequent_indent=" " * min(len(head), 16))
-        elif block.style == "output":
-            lines += [f"      {line}" for line in block.text.splitlines()]
-        else:
-            lines += _with_carets(block.text, *block.marked)
-    return "\n".join(lines)
+    return "\n".join(line for block in blocks for line in _lines(block))
 
 
-def as_html(blocks: Sequence[Block], state: str) -> str:
-    """Styles are inline, since Jupyter strips a style sheet from a notebook that it does not trust."""
-    sign, line, colour = _STATES[state]
-    parts = []
-    for block in blocks:
-        text = html.escape(block.text)
-        if block.style == "title":
-            parts.append(f'<div><b><span style="color:{colour};font-size:1.25em">{sign}</span> {text}</b></div>')
-        elif block.style == "prose":
-            parts.append(f'<div style="margin-top:6px">{re.sub("`([^`]+)`", _as_code, text)}</div>')
-        elif block.style == "value":
-            parts.append(f'<div style="{_FIXED};padding-left:3em;text-indent:-2em">{_value(block.label, text)}</div>')
-        else:
-            start, end = block.marked
-            before, fault, after = map(html.escape, (block.text[:start], block.text[start:end], block.text[end:]))
-            mark = f"font-weight:bold;border-bottom:3px solid {colour};background-color:{colour}30"
-            fault = fault and f'<span style="{mark}">{fault}</span>'
-            box = "margin-top:4px;padding:6px 1em;line-height:1.7;background-color:#8882"
-            parts.append(f'<div style="{_FIXED};{box}">{before}{fault}{after}</div>')
-    frame = f"border-left:6px {line} {colour};padding:4px 0 6px 10px;max-width:60em;min-width:0;overflow-wrap:anywhere"
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{frame}">{"".join(parts)}</div>'
+def as_html(blocks: Sequence[Block], look: Look) -> str:
+    """The message for a notebook. Styles are inline, since Jupyter strips a style sheet that it does not trust."""
+    content = "".join(_html(block, look) for block in blocks)
+    border = f"border-left:6px {look.line} {look.colour}"
+    style = f"{border};padding:4px 0 6px 10px;max-width:60em;min-width:0;overflow-wrap:anywhere"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{content}</div>'
 
 
-def _as_code(quoted: re.Match[str]) -> str:
-    return f"<code>{quoted[1]}</code>"
+def _lines(block: Block) -> list[str]:
+    if block.style == "title":
+        return [block.text]
+    if block.style == "prose":
+        return textwrap.wrap(block.text, _WIDTH, initial_indent="  ", subsequent_indent="  ")
+    if block.style == "value":
+        label = block.label if _names_a_variable(block) else block.label.ljust(_LABEL_WIDTH)
+        head = f"    {label} "
+        indent = " " * min(len(head), _DEEPEST_INDENT)
+        return textwrap.wrap(block.text, _WIDTH, initial_indent=head, subsequent_indent=indent)
+    if block.style == "output":
+        return [f"      {line}" for line in block.text.splitlines()]
+    block = _shortened(block)
+    start, end = block.marked
+    carets = " " * start + "^" * max(1, end - start)
+    return [f"      {block.text}".replace("\t", " "), f"      {carets}"]
 
 
-def _value(label: str, text: str) -> str:
-    return f"{html.escape(label)} {text}" if label.endswith("=") else f"<b>{html.escape(label):<11}</b> {text}"
+def _shortened(code: Block) -> Block:
+    """A line of code, cut to the part around the fault if a terminal would wrap it and the carets so miss it."""
+    if len(code.text) <= _WIDEST_CODE:
+        return code
+    start, end = code.marked
+    first = max(0, min(start - _CONTEXT, len(code.text) - _WIDEST_CODE))
+    text = code.text[first : first + _WIDEST_CODE]
+    if first > 0:
+        text = f"…{text[1:]}"
+    if first + _WIDEST_CODE < len(code.text):
+        text += "…"
+    return code._replace(text=text, marked=(start - first, min(end - first, _WIDEST_CODE)))
 
 
-def _with_carets(text: str, start: int, end: int) -> list[str]:
-    """A line that a terminal would wrap is cut to the part around the fault, or the carets would miss it."""
-    if len(text) > _WIDEST_CODE:
-        first = max(0, min(start - 20, len(text) - _WIDEST_CODE))
-        cut = text[first : first + _WIDEST_CODE]
-        text = "…" * (first > 0) + cut[first > 0 :] + "…" * (first + _WIDEST_CODE < len(text))
-        start, end = start - first, min(end - first, _WIDEST_CODE)
-    return [f"      {text}".replace("\t", " "), f"      {' ' * start}{'^' * max(1, end - start)}"]
+def _html(block: Block, look: Look) -> str:
+    text = html.escape(block.text)
+    if block.style == "title":
+        return f'<div><b><span style="color:{look.colour};font-size:1.25em">{look.sign}</span> {text}</b></div>'
+    if block.style == "prose":
+        return f'<div style="margin-top:6px">{with_code_tags(text)}</div>'
+    if block.style == "value":
+        label = html.escape(block.label)
+        if not _names_a_variable(block):
+            label = f"<b>{label.ljust(_LABEL_WIDTH)}</b>"
+        return f'<div style="{_MONOSPACE};padding-left:3em;text-indent:-2em">{label} {text}</div>'
+
+    start, end = block.marked
+    before = html.escape(block.text[:start])
+    fault = html.escape(block.text[start:end])
+    after = html.escape(block.text[end:])
+    if fault:
+        underline = f"font-weight:bold;border-bottom:3px solid {look.colour};background-color:{look.colour}30"
+        fault = f'<span style="{underline}">{fault}</span>'
+    box = "margin-top:4px;padding:6px 1em;line-height:1.7;background-color:#8882"
+    return f'<div style="{_MONOSPACE};{box}">{before}{fault}{after}</div>'
+
+
+def with_code_tags(escaped: str) -> str:
+    """Prose that has been escaped for HTML, with what stands in backquotes set as code."""
+    return re.sub("`([^`]+)`", r"<code>\1</code>", escaped)
+
+
+def _names_a_variable(value: Block) -> bool:
+    return value.label.endswith("=")

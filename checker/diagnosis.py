@@ -9,15 +9,18 @@ from checker.finding import Finding
 from checker.judge import Verdict, judge
 from checker.key import Key
 from checker.observe import keeping_state, observe
-from checker.trial import try_answer
+from checker.trying import try_answer
 
 
 class Diagnosis(NamedTuple):
+    """A verdict, and what the search found, from which the hints are made."""
+
     verdict: Verdict
     finding: Finding | None = None
 
 
 def diagnose(key: Key, function: object) -> Diagnosis:
+    """Judge a function on a visible key, and search it if it fails by a fault of its own."""
     if not callable(function):
         return Diagnosis(try_answer(key, function))
     with keeping_state():
@@ -25,7 +28,8 @@ def diagnose(key: Key, function: object) -> Diagnosis:
         verdict = judge(key, outcomes)
         if verdict.passed or not verdict.attempted:
             return Diagnosis(verdict)
-        if waiting := waiting_for_earlier(key, function, verdict):
+        waiting = waiting_for_earlier(key, function, verdict)
+        if waiting:
             return Diagnosis(Verdict.saying(waiting, share=verdict.share))
 
     from checker.search import locate  # here, so that a right answer does not wait for it

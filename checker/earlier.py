@@ -1,4 +1,4 @@
-"""A function that calls a broken earlier exercise cannot be judged, so the student is sent to that one."""
+"""Earlier exercises that an answer calls. While one of them is broken, the student is sent to that one."""
 
 import inspect
 from dataclasses import replace
@@ -7,62 +7,70 @@ from checker import explain
 from checker.blocks import Block
 from checker.judge import Verdict
 from checker.key import Key, visible_key
-from checker.reach import innermost, reach
-from checker.trial import try_answer
+from checker.reach import Reach, innermost, reach
+from checker.trying import try_answer
 
 
 def waiting_for_earlier(key: Key, function: object, verdict: Verdict) -> list[Block] | None:
     """What to say in place of a failing verdict, if an exercise that the function calls may be the cause."""
-    if not verdict.attempted:  # that message names the unwritten function already
+    reached = reach(function)
+    reasons = {}
+    for earlier in _other_exercises(key, reached):
+        reason = _why_it_may_be_the_cause(earlier, reached, callers_key=key, callers_verdict=verdict)
+        if reason:
+            reasons[earlier.name] = reason
+    if not reasons:
         return None
-    found = reach(function)
-    faults = {}
-    for name in found.names:
-        if name == key.name or not (earlier := visible_key(name)):
-            continue
-        if name not in found.namespace:
-            faults[name] = "is not defined: run its cell, or copy it here if it is from another lesson"
-        elif _is_answer(found.namespace[name], earlier, found.functions):
-            # What is forbidden there may be allowed here, and then it does the caller no harm.
-            rules = earlier if earlier.forbidden == key.forbidden else replace(earlier, forbidden=None)
-            if fault := _fault(rules, found.namespace[name], verdict):
-                faults[name] = fault
-    if not faults:
-        return None
-    roots = {
-        name: fault
-        for name, fault in faults.items()
-        if not (faults.keys() - {name}) & set(reach(found.namespace.get(name)).names)
-    }
-    return explain.fix_earlier_first(key.name, roots or faults)
+
+    def calls_another_broken_one(name: str) -> bool:
+        called = reach(reached.namespace.get(name)).names
+        return any(other in called for other in reasons if other != name)
+
+    root_causes = {name: reason for name, reason in reasons.items() if not calls_another_broken_one(name)}
+    return explain.fix_earlier_first(key.name, root_causes or reasons)
 
 
 def earlier_answers(key: Key, function: object) -> list[str]:
-    """The other exercises that the function calls."""
-    found = reach(function)
-    keys = (visible_key(name) for name in found.names if name != key.name and name in found.namespace)
-    return [one.name for one in keys if one and _is_answer(found.namespace[one.name], one, found.functions)]
+    """The names of the student's answers to other exercises that the function calls."""
+    reached = reach(function)
+    return [earlier.name for earlier in _other_exercises(key, reached) if _is_an_answer(earlier, reached)]
 
 
-def _is_answer(value: object, key: Key, own_functions: list) -> bool:
-    """Torch's `one_hot`, or a helper with other parameters, only shares a name with an exercise."""
-    if not any(innermost(value) is function for function in own_functions):
+def _other_exercises(key: Key, reached: Reach) -> list[Key]:
+    keys = [visible_key(name) for name in reached.names if name != key.name]
+    return [other for other in keys if other]
+
+
+def _is_an_answer(key: Key, reached: Reach) -> bool:
+    """Whether the exercise's name holds the student's answer, and not a library's function or some other helper."""
+    value = innermost(reached.namespace.get(key.name))
+    if not any(value is function for function in reached.functions):
         return False
     try:
-        inspect.signature(innermost(value)).bind(*key.parameters)
+        inspect.signature(value).bind(*key.parameters)
     except TypeError:
         return False
     return True
 
 
-def _fault(key: Key, function: object, callers: Verdict) -> str | None:
-    verdict = try_answer(key, function)
+def _why_it_may_be_the_cause(key: Key, reached: Reach, callers_key: Key, callers_verdict: Verdict) -> str | None:
+    """What is amiss with an earlier exercise, as the end of a sentence. None if it does its caller no harm."""
+    if key.name not in reached.namespace:
+        return "is not defined: run its cell, or copy it here if it is from another lesson"
+    if not _is_an_answer(key, reached):
+        return None
+    if key.forbidden != callers_key.forbidden:  # what is forbidden there is allowed here
+        key = replace(key, forbidden=None)
+
+    verdict = try_answer(key, reached.namespace[key.name])
     if not verdict.attempted:
         return "is not written yet"
     if verdict.passed:
         return None
-    failed = {one.kind for one, state in zip(key.criteria, verdict.states, strict=True) if state == "failed"}
+    states = zip(key.criteria, verdict.states, strict=True)
+    has_wrong_values = any(criterion.kind == "values" and state == "failed" for criterion, state in states)
     # Right numbers in the wrong form can crash the caller or pass their form on, but explain no other mistake.
-    if "values" in failed or not callers.mistakes or set(callers.mistakes) & set(verdict.mistakes):
+    shares_a_mistake = any(mistake in verdict.mistakes for mistake in callers_verdict.mistakes)
+    if has_wrong_values or shares_a_mistake or not callers_verdict.mistakes:
         return f"does not pass check({key.name})"
     return None

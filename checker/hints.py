@@ -1,36 +1,46 @@
-"""An exercise's hints, between a first that speaks to the fault that was found and a last that shows its mend."""
+"""The hints for an answer: one on the fault that was found, then the exercise's own, and last the repair."""
 
 from checker import explain
 from checker.blocks import Block
 from checker.diagnosis import Diagnosis
 from checker.difference import telling_case
-from checker.finding import KINDS
+from checker.finding import KINDS, Finding
 from checker.key import Key
 
+Hint = list[Block]
 
-def hints_for(key: Key, diagnosis: Diagnosis | None) -> list[list[Block]]:
+
+def hints_for(key: Key, diagnosis: Diagnosis | None) -> list[Hint]:
+    """Every hint, the gentlest first. Without a diagnosis there are only the exercise's own."""
     general = [[Block("prose", text)] for text in key.hints]
     if diagnosis is None or diagnosis.verdict.passed or not diagnosis.verdict.attempted:
         return general
-    verdict, finding = diagnosis
-    if not verdict.states:  # it waits for an earlier exercise
-        return [[block for block in verdict.blocks if block.style == "prose"], *general]
+    hints = [_first_hint(key, diagnosis), *general]
+    if diagnosis.finding:
+        hints.append(_last_hint(key, diagnosis.finding))
+    return [hint for hint in hints if hint]
 
-    words = [key.advice[name] for name in verdict.mistakes if name in key.advice]
+
+def _first_hint(key: Key, diagnosis: Diagnosis) -> Hint:
+    verdict, finding = diagnosis
+    waits_for_an_earlier_exercise = not verdict.states
+    if waits_for_an_earlier_exercise:
+        return [block for block in verdict.blocks if block.style == "prose"]
+    advice = " ".join(key.advice[name] for name in verdict.mistakes if name in key.advice)
     if not finding:
-        return [[Block("prose", " ".join(words))]] * bool(words) + general
+        return [Block("prose", advice)] if advice else []
     place = finding.places[0]
-    first = [
-        Block("prose", " ".join(words) or KINDS[finding.kind].nudge),
+    return [
+        Block("prose", advice or KINDS[finding.kind].nudge),
         Block("code", place.text, marked=(place.start, place.end)),
     ]
-    last = []
+
+
+def _last_hint(key: Key, finding: Finding) -> Hint:
     if finding.diff:
-        last = [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.diff))]
-    elif finding.step:
+        return [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.diff))]
+    if finding.step:
         case = telling_case(key, range(key.shown))
-        last = [
-            Block("prose", f"Here is the right `{finding.step}` for one case."),
-            *explain.step_value(key, finding.step, case),
-        ]
-    return [first, *general, *[last] * bool(last)]
+        introduction = Block("prose", f"Here is the right `{finding.step}` for one case.")
+        return [introduction, *explain.step_value(key, finding.step, case)]
+    return []

@@ -12,6 +12,7 @@ from typing import Any, TypeGuard
 
 _BUILT_IN_CLASS = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
+_GIVEN = "Leave this as it is"
 
 
 @dataclass
@@ -42,6 +43,11 @@ def reach(answer: object) -> Reach:
             found.names.extend(new_names)
             waiting.extend(notebook[name] for name in new_names if name in notebook)
     return found
+
+
+def is_given(definition: object) -> bool:
+    """Whether a function or class is one that the lesson provides beside an answer, as its docstring then says."""
+    return (definition.__doc__ or "").startswith(_GIVEN)
 
 
 def innermost(answer: Any) -> Any:

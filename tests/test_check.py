@@ -7,7 +7,7 @@ import pytest
 import torch
 from support import COURSE, answers, define, grade, solved, write
 
-from checker.trial import try_answer
+from checker.trying import try_answer
 from coursekit import check, hint, ready
 from grader import hidden_test
 from grader.course.keys import make_key

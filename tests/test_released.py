@@ -7,7 +7,7 @@ import pytest
 from classroom import Desk, demos
 from support import COURSE, ROOT, grade, results, write
 
-from checker.trial import try_answer
+from checker.trying import try_answer
 from grader.course.lessons import Lesson
 from grader.examples import filled_in
 

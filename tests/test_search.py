@@ -15,13 +15,13 @@ from support import COURSE, ROOT
 
 from benchmarks.checking import function_in, load, run_cell, try_one
 from checker import search
-from checker.blocks import as_html
+from checker.blocks import Look, as_html
 from checker.diagnosis import diagnose
 from checker.key import key_from, stored_form, visible_key
 from checker.observe import observe
 from checker.search.program import Program
 from checker.search.runner import Runner
-from checker.trial import try_answer
+from checker.trying import try_answer
 from coursekit import check, hint
 from grader.course.keys import key_text, make_key
 
@@ -396,7 +396,7 @@ def test_the_search_changes_no_mark():
 
 def test_html_escapes_what_the_student_wrote():
     function = answer("perplexity", "print('<img>')\nreturn (log_probs.mean() if 1 <2 else '<i>').exp()")
-    page = as_html(diagnose(visible_key("perplexity"), function).verdict.blocks, "failed")
+    page = as_html(diagnose(visible_key("perplexity"), function).verdict.blocks, Look.FAILED)
     assert "&lt;img&gt;" in page and "&lt;i&gt;" in page
     assert "<img>" not in page and "<i>" not in page
 

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from support import COURSE, define
 
-from checker.trial import try_answer
+from checker.trying import try_answer
 from coursekit import check
 
 LOG_P = "F.log_softmax(W_out @ W_in[context_ids].mean(0), 0)[target_id]"

@@ -1,11 +1,13 @@
-"""What lets a demo use any answer that `check` accepts, in any order of cells."""
+"""`yours` and `made`, which let a demo use any answer that `check` accepts, in any order of cells."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from checker.key import visible_key
+from checker.codec import decode
+from checker.key import Key
+from checker.notebook.lookup import key_among_names
 from checker.notebook.short_errors import explained
 
 _PATIENCE = 10  # seconds
@@ -16,31 +18,28 @@ def yours(function: Callable[..., Any]) -> Callable[..., Any]:
 
     It also says so if one call is very slow, or fails.
     """
-    from checker.codec import decode  # here, so that importing coursekit does not import torch
-
-    notebook = sys._getframe(1).f_globals
-    names = [getattr(function, "__name__", ""), *(name for name, f in notebook.items() if f is function)]
-    key = next(filter(None, map(visible_key, names)), None)
+    key = key_among_names(function, sys._getframe(1).f_globals)
     if key is None:
-        raise ValueError(f"There is no exercise named {names[0]!r}.")
-    example = max((decode(outcome.value) for outcome in key.expected), key=lambda value: len(str(value)))
+        raise ValueError(f"There is no exercise named {getattr(function, '__name__', '')!r}.")
+    example = _fullest_result(key)
     slow = (
         f"Your {key.name} is right, but slow on an input of this size: one call has taken {_PATIENCE} seconds so far. "
         "Wait, or press Stop and look for work that it repeats or does not need."
     )
 
     def call(*arguments: Any) -> Any:
-        training = any(getattr(one, "requires_grad", False) for one in arguments)
-        # An answer may call `requires_grad_()` on what it is given, and the notebook's tensor must not keep that.
-        given = [one.detach() if hasattr(one, "detach") and not training else one for one in arguments]
-        timer = threading.Timer(_PATIENCE, print, [slow])
-        timer.start()
+        is_training = any(getattr(argument, "requires_grad", False) for argument in arguments)
+        if not is_training:
+            # An answer may call `requires_grad_()` on what it is given, and the notebook's tensor must not keep that.
+            arguments = tuple(value.detach() if hasattr(value, "detach") else value for value in arguments)
+        reminder = threading.Timer(_PATIENCE, print, args=[slow])
+        reminder.start()
         try:
             with explained(function):
-                result = function(*given)
-                return result if training else _like(example, result)
+                result = function(*arguments)
+                return result if is_training else _packaged_like(example, result)
         finally:
-            timer.cancel()
+            reminder.cancel()
 
     return call
 
@@ -54,25 +53,33 @@ def made(*names: str) -> bool:
     return not missing
 
 
-def _like(example: Any, value: Any) -> Any:
-    """`check` overlooks packaging, such as a tuple for a list or a sparse tensor for a dense one."""
+def _fullest_result(key: Key) -> Any:
+    """The reference's longest result, in which no list is likely to be empty."""
+    results = [decode(outcome.value) for outcome in key.expected]
+    return max(results, key=lambda result: len(str(result)))
+
+
+def _packaged_like(example: Any, value: Any) -> Any:
+    """A value in the example's containers. `check` accepts a tuple for a list, or a sparse tensor for a dense one."""
     if isinstance(example, str):
         return value if isinstance(value, str) else "".join(map(str, _leaves(value)))
     if isinstance(example, int | float):
         return type(example)(_leaves(value)[0])
     if isinstance(example, dict):
-        return {word: _like(next(iter(example.values())), item) for word, item in dict(value).items()}
+        example_item = next(iter(example.values()), None)
+        return {name: _packaged_like(example_item, item) for name, item in dict(value).items()}
     if isinstance(example, tuple):
-        return tuple(map(_like, example, _items(value)))
+        return tuple(map(_packaged_like, example, _items(value)))
     if isinstance(example, list):
         items = _leaves(value) if isinstance(example[0], int) else _items(value)
-        return [_like(example[0], item) for item in items]
+        return [_packaged_like(example[0], item) for item in items]
     return value.detach().to_dense() if hasattr(value, "to_dense") else value
 
 
 def _items(value: Any) -> Iterable[Any]:
+    """What stands for the items of a list. A dictionary may be keyed by position, and one value may stand alone."""
     if isinstance(value, Mapping):
-        return [value[place] for place in range(len(value))]
+        return [value[position] for position in range(len(value))]
     if hasattr(value, "tolist"):
         value = value.tolist()
     return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]

@@ -8,8 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+_LONGEST_REASON = 300
+
 
 class _OneLine(BaseException):
+    """An exception of which a notebook shows only the message."""
+
     def _render_traceback_(self) -> list[str]:  # IPython shows this in place of the traceback
         return [str(self)]
 
@@ -24,26 +28,28 @@ class Refused(_OneLine, RuntimeError):
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Swap the handler and do not catch, since a generator never sees what is raised in the loop over it."""
+    """A block in which Stop ends the cell with one line.
+
+    It swaps the signal's handler and does not catch, since a generator never sees what is raised in the loop over it.
+    """
 
     def stop(*_: object) -> None:
         raise Stopped("Stopped. Run this cell again to start it afresh.")
 
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if not _in_main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
     signal.signal(signal.SIGINT, stop)
     try:
         yield
     finally:
-        if signal.getsignal(signal.SIGINT) is stop and threading.current_thread() is threading.main_thread():
+        if signal.getsignal(signal.SIGINT) is stop and _in_main_thread():
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager
 def explained(function: Any) -> Iterator[None]:
-    """Report an error by the last line of the notebook that it passed through."""
+    """A block in which an error is reported by the last line of the function's notebook that it passed through."""
     try:
         with stoppable():
             yield
@@ -55,7 +61,12 @@ def explained(function: Any) -> Iterator[None]:
             code = frame.f_code
             if frame.f_globals is getattr(function, "__globals__", None):
                 place = f" in {code.co_name}, at `{linecache.getline(code.co_filename, number).strip()}`"
-        reason = str(error).strip().partition("\n")[0][:300]
+        reason = str(error).strip().partition("\n")[0][:_LONGEST_REASON]
         raise Refused(
             f"Your code passes its checks, but failed on this cell's real data{place}. {type(error).__name__}: {reason}"
         ) from error
+
+
+def _in_main_thread() -> bool:
+    """Whether this is the one thread that may set a signal's handler."""
+    return threading.current_thread() is threading.main_thread()

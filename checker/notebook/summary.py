@@ -4,51 +4,69 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from checker.key import visible_key
-from checker.trial import try_answer
+from checker.trying import try_answer
 
 _BLANK = "YOUR ANSWER HERE"
+
+
+class _Progress(NamedTuple):
+    state: Literal["done", "LEFT", "?"]
+    remark: str
 
 
 def summary(*exercises: str, question: str) -> None:
     """List the state of these exercises, and of the written answer whose cell has the id `question`."""
     notebook = sys._getframe(1).f_globals
-    rows = [(*_exercise(name, notebook), name) for name in exercises]
-    rows.append((*_question(question, notebook), "the answer in words"))
-    for state, remark, name in rows:
-        print(f"{state:<6}{name}: {remark}")
-    left = sum(state == "LEFT" for state, _, _ in rows)
-    unseen = "If you have written that answer, save" if rows[-1][0] == "?" else "Save"
-    print(f"\n{left} of {len(rows)} left." if left else f"\n{unseen} the notebook, and it is ready to hand in.")
+    written = _progress_of_question(question, notebook)
+    rows = [(name, _progress_of_exercise(name, notebook)) for name in exercises]
+    rows.append(("the answer in words", written))
+    for name, progress in rows:
+        print(f"{progress.state:<6}{name}: {progress.remark}")
+
+    left = sum(progress.state == "LEFT" for _, progress in rows)
+    if left:
+        print(f"\n{left} of {len(rows)} left.")
+    elif written.state == "?":
+        print("\nIf you have written that answer, save the notebook, and it is ready to hand in.")
+    else:
+        print("\nSave the notebook, and it is ready to hand in.")
 
 
-def _exercise(name: str, notebook: dict[str, Any]) -> tuple[str, str]:
+def _progress_of_exercise(name: str, notebook: dict[str, Any]) -> _Progress:
     key = visible_key(name)
     if key is None:
         raise ValueError(f"There is no exercise named {name!r}.")
     if name not in notebook:
-        return "LEFT", "its cell has not been run since the kernel started"
+        return _Progress("LEFT", "its cell has not been run since the kernel started")
     verdict = try_answer(key, notebook[name])
     if verdict.passed:
-        return "done", "passes its checks"
+        return _Progress("done", "passes its checks")
     if verdict.attempted:
-        return "LEFT", f"does not pass yet; check({name}) says why"
-    return "LEFT", "not written yet" if verdict.is_stub else f"cannot be tried yet; check({name}) says why"
+        return _Progress("LEFT", f"does not pass yet; check({name}) says why")
+    if verdict.is_stub:
+        return _Progress("LEFT", "not written yet")
+    return _Progress("LEFT", f"cannot be tried yet; check({name}) says why")
 
 
-def _question(cell_id: str, notebook: dict[str, Any]) -> tuple[str, str]:
-    """A kernel cannot see text cells, so this reads the saved file."""
-    named = notebook.get("__vsc_ipynb_file__") or notebook.get("__session__") or os.environ.get("JPY_SESSION_NAME")
-    own = Path(Path(named or "").name)  # the kernel runs in the notebook's folder
-    paths = [own] if own.is_file() else Path().glob("*.ipynb")
-    answers = [answer for path in paths if (answer := _answer_in(path, cell_id)) is not None]
+def _progress_of_question(cell_id: str, notebook: dict[str, Any]) -> _Progress:
+    """The state of a written answer in the saved file. A kernel cannot see text cells."""
+    found = [_answer_in(path, cell_id) for path in _possible_files(notebook)]
+    answers = [answer for answer in found if answer is not None]
     if len(answers) != 1:
-        return "?", f"cannot be seen from here; make sure that no cell still says {_BLANK}"
+        return _Progress("?", f"cannot be seen from here; make sure that no cell still says {_BLANK}")
     if answers[0].replace(_BLANK, "").strip():
-        return "done", "written, for your teacher to mark"
-    return "LEFT", "blank in the saved file; write it, save, and run this cell again"
+        return _Progress("done", "written, for your teacher to mark")
+    return _Progress("LEFT", "blank in the saved file; write it, save, and run this cell again")
+
+
+def _possible_files(notebook: dict[str, Any]) -> list[Path]:
+    """The notebook's own file, if VS Code or Jupyter has named it. Or else every notebook in the kernel's folder."""
+    named = notebook.get("__vsc_ipynb_file__") or notebook.get("__session__") or os.environ.get("JPY_SESSION_NAME")
+    own_file = Path(Path(named or "").name)
+    return [own_file] if own_file.is_file() else list(Path().glob("*.ipynb"))
 
 
 def _answer_in(path: Path, cell_id: str) -> str | None:

@@ -16,7 +16,7 @@ from checker.search.guards import INERT_NAME
 from checker.search.program import Program
 
 _CHECKER_PACKAGE = __name__.partition(".")[0]
-_CHECKING_FUNCTIONS = words("check hint ready validate")
+_CHECKING = f"{_CHECKER_PACKAGE}.notebook.checking"  # `check` and its kin would start a search within the search
 # The rest of the standard library is taken to reach outside.
 _HARMLESS_MODULES = words(
     "builtins math cmath collections _collections heapq _heapq itertools functools _functools operator _operator "
@@ -165,17 +165,9 @@ def _reaches_outside(module: str) -> bool:
     package = _package_of(module)
     if package in sys.stdlib_module_names:
         return package not in _HARMLESS_MODULES
-    if package in _OUTWARD_PACKAGES or _defines_checking(module):
+    if package in _OUTWARD_PACKAGES or module == _CHECKING:
         return True
     return any(module.startswith(tuple(kit.outward)) for kit in all_registered(Kit))
-
-
-def _defines_checking(module: str) -> bool:
-    """Whether this is the checker's module of `check` and its kin, which would start a search within the search."""
-    if _package_of(module) != _CHECKER_PACKAGE or module not in sys.modules:
-        return False
-    members = vars(sys.modules[module])
-    return any(_module_of(members.get(name)) == module for name in _CHECKING_FUNCTIONS)
 
 
 def _import(name: str, *arguments: Any, **options: Any) -> Any:

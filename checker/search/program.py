@@ -9,11 +9,10 @@ from types import FunctionType
 from typing import Any
 
 from checker.finding import Place
-from checker.reach import innermost, is_written_in, nested_code
+from checker.reach import innermost, is_given, is_written_in, nested_code
 from checker.search.source import Source, find_source
 from checker.search.trees import Changes, blocks, nodes_in, rebuilt
 
-_GIVEN = "Leave this as it is"  # how the docstring starts, where a lesson provides code beside an answer
 _DIFF_PREFIX = len("+ ")
 
 
@@ -133,8 +132,7 @@ class Program:
         if not source:
             self.borrowed[name] = value
             return
-        is_given = (inner.__doc__ or "").startswith(_GIVEN)
-        is_suspect = name not in trusted and not is_given
+        is_suspect = name not in trusted and not is_given(inner)
         self.definitions.append(Definition(name, source.tree, source.lines, is_suspect=is_suspect))
 
         visible = {**self.notebook, **_closure(inner)}

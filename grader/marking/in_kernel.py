@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from checker.judge import Verdict
-from checker.trial import try_answer
+from checker.trying import try_answer
 from grader.course import Course
 from grader.execution.child.references import References
 from grader.execution.protocol import StandIns

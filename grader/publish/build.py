@@ -10,7 +10,7 @@ from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
 from checker.readings import same
-from checker.trial import try_answer
+from checker.trying import try_answer
 from grader.course import START_PAGE, Course
 from grader.course.keys import confusions, key_text, make_key
 from grader.course.lessons import Item, Lesson, defined
