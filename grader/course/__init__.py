@@ -63,11 +63,15 @@ class Course:
         kit_folder = self.root / self.manifest.kit if self.editable else self.load_kit()
         return kit_folder / KEYS_FOLDER
 
+    @property
+    def has_own_kit(self) -> bool:
+        """Whether the kit's code lies in the course's folder, and does not come with this package."""
+        return self.root != BUNDLED and (self.root / self.manifest.kit / "__init__.py").is_file()
+
     def load_kit(self) -> Path:
         """Import the course's kit, which registers what it adds to the checker. Returns the kit's folder."""
         name = self.manifest.kit
-        lies_in_the_course = (self.root / name / "__init__.py").is_file()
-        if lies_in_the_course and str(self.root) not in sys.path:
+        if self.has_own_kit and str(self.root) not in sys.path:
             sys.path.append(str(self.root))
         try:
             importlib.import_module(name)

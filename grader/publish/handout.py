@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from grader.course import BUNDLED, START_PAGE, Course
+from grader.course import START_PAGE, Course
 from grader.course.lessons import Lesson
 from grader.course.manifest import Manifest
 from grader.errors import UsageError
@@ -82,9 +82,8 @@ def copy_course(course: Course, folder: Path) -> None:
     if holds_files or folder.is_file():
         raise UsageError(f"{folder} is not empty. Give a new folder.")
     files = whole_course(course, list(course.lessons.values()))
-    kit_folder = course.load_kit()
-    if kit_folder.parent == course.root != BUNDLED:  # any other kit is installed
-        files |= package_code(course.manifest.kit, kit_folder)
+    if course.has_own_kit:
+        files |= package_code(course.manifest.kit, course.load_kit())
     for path, content in files.items():
         write_file(folder / path, content)
 
