@@ -115,7 +115,7 @@ def test_a_run_that_is_stopped_leaves_no_process_and_loses_nothing(term, stop):
             return any(one.cpu_times().user > 1 for helper in process.children() for one in helper.children())
 
     try:
-        wait_for(lambda: spinning() or len(process.children()) == 1 and len(list((out / "judged").iterdir())) == 5)
+        wait_for(lambda: spinning() or (len(process.children()) == 1 and len(list((out / "judged").iterdir())) == 5))
         family = process.children(recursive=True)
         assert "Another cbow command" in cbow("export", out, code=2).stderr
         process.send_signal(stop)

@@ -16,6 +16,7 @@ def set_up_course(packed: str, packages: list[str], installable: dict[str, str],
     import subprocess
     import sys
     import tempfile
+    import traceback
     from pathlib import Path
 
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":  # stock nbgrader must use the instructor's copies
@@ -46,13 +47,12 @@ def set_up_course(packed: str, packages: list[str], installable: dict[str, str],
         importlib.invalidate_caches()
 
     class CourseInstaller:
-        """Asked last, so only for what is missing. It serves the lesson, and not libraries that try an import."""
+        """The last finder of modules, which installs what the lesson lacks, and nothing that a library only tries."""
 
         def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
-            frame = sys._getframe(1)
-            while frame.f_code.co_filename.startswith("<frozen importlib._bootstrap") and frame.f_back:
-                frame = frame.f_back
-            importer = str(frame.f_globals.get("__name__")).partition(".")[0]
+            stack = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
+            callers = [frame for frame in stack if "importlib._bootstrap" not in frame.f_code.co_filename]
+            importer = str((callers or stack)[0].f_globals.get("__name__")).partition(".")[0]
             if name not in installable or importer not in (*packages, "__main__"):
                 return None
             install(installable[name])
