@@ -1,10 +1,12 @@
 """What users stored with an earlier release still works. Each archive in stored/ was made by that release."""
 
 import shutil
+import sys
 
 import pytest
-from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, scores, write
+from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, run, scores, write
 
+from grader.course import find_course
 from grader.course.lessons import Lesson
 from grader.examples import filled_in
 
@@ -93,3 +95,36 @@ def test_neither_a_refused_run_nor_a_total_changes_a_folder(tmp_path, stored):
     assert "no lesson 99" in regrade(out, file(tmp_path, "zed.ipynb", RIGHT), "--lesson", 99, code=2)
     here("total", out, "--out", tmp_path / "term.csv")
     assert files_in(out) == before
+
+
+def test_a_course_from_the_second_init_is_still_built_and_is_handed_out_and_graded(tmp_path, monkeypatch):
+    course = unpacked("course-1.1", tmp_path) / "course"
+    monkeypatch.chdir(course)
+    assert not (course / "course.toml").exists()
+    assert "up to date" in here("build", "--check")
+    here("handout", tmp_path / "handout")
+    assert (tmp_path / "handout/README.md").read_text().startswith("# The CBOW course")
+    assert (tmp_path / "handout/coursekit/keys/huffman_codes.json").exists()
+
+    lesson = find_course().lesson("06")
+    files = {
+        "right/work.ipynb": filled_in(lesson),
+        "right/my_vectors.txt": "1 1\nthe 0.5",
+        "wrong/work.ipynb": filled_in(lesson, {"huffman_codes": "return [f'{n:08b}' for n in range(len(counts))]"}),
+    }
+    graded = grade(write(tmp_path / "class", files), tmp_path / "out")
+    assert (graded["right"]["score"], graded["right"]["needs_look"]) == (14, False)
+    assert "Any prefix code is right that spends" in graded["wrong"]["exercises"]["huffman_codes"]["message"]
+
+
+def test_a_script_written_against_grader_authoring_gets_the_same_numbers(tmp_path):
+    script = """from grader.authoring import Draw, Probe
+draw = Draw("seed")
+ids, target, W_in, W_out = draw.example("abc", 4, 2)
+print(ids.tolist(), target, draw.scoring(W_in[0], [1, 2]).tolist(), draw.words("aba"))
+print(round(float(Probe("ripple", W_in)(W_out)), 6), [round(x, 6) for x in Probe("blend", W_in[:2])(W_out).tolist()])
+"""
+    assert run(sys.executable, "-c", script, cwd=tmp_path).stdout.splitlines() == [
+        "[1, 0] 2 [[0.66, -1.6], [-0.23, -2.35]] ['the', 'mat', 'the']",
+        "3.689672 [0.727064, 0.709626]",
+    ]
