@@ -17,7 +17,7 @@ from grader.marking import doubts
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
 from grader.marking.jobs import JobMaker
 from grader.marking.pointing import searches_for, with_finding
-from grader.marking.results import Judged, Result
+from grader.marking.results import CriterionMark, Judged, Result
 from grader.marking.stored_keys import StoredKeys
 from grader.marking.tries import JudgedTry, TryJudge, best_try
 from grader.util.files import digest
@@ -159,12 +159,12 @@ class _Marking:
             advice={name: advice[name] for name in verdict.mistakes if name in advice},
         )
 
-    def _marks_by_criterion(self, test: Item, verdict: Verdict) -> list[tuple[str, float, str]]:
+    def _marks_by_criterion(self, test: Item, verdict: Verdict) -> list[CriterionMark]:
         criteria = self._keys[test.exercise].criteria if test.exercise else ()
         total_weight = sum(criterion.weight for criterion in criteria)
         states = verdict.states or ["not tried"] * len(criteria)
         return [
-            (criterion.label, round(test.points * criterion.weight / total_weight, 2), state)
+            CriterionMark(criterion.label, round(test.points * criterion.weight / total_weight, 2), state)
             for criterion, state in zip(criteria, states, strict=True)
         ]
 

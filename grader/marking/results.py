@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from checker.blocks import Block
 
 Failure = Literal["", "syntax error", "crash", "time-out", "out of memory"]
+
+
+class CriterionMark(NamedTuple):
+    """How an answer fared on one criterion. It is stored as a list, so the order of its fields is fixed."""
+
+    label: str
+    points: float  # what the criterion is worth
+    state: str  # "passed", "failed" or "not tried"
+
+    @property
+    def earned(self) -> float:
+        return self.points if self.state == "passed" else 0
 
 
 @dataclass(frozen=True)
@@ -15,9 +27,9 @@ class Result:
 
     score: float
     attempted: bool
-    mistakes: Sequence[str]
+    mistakes: Sequence[str]  # the names of the listed mistakes that were found
     message: str
-    criteria: Sequence[tuple[str, float, str]]  # label, marks, and "passed", "failed" or "not tried"
+    criteria: Sequence[CriterionMark]
     sections: Sequence[str]  # the headings of the lesson to go back to
     behaviour: str  # equal for wrong answers that give the same results
     code: str = ""  # the cell that the verdict is about
@@ -31,14 +43,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Judged:
-    """Some code, and what came of running it."""
+    """A program, with the verdict on each of the lesson's test cells."""
 
-    code: Sequence[str]
-    results: Mapping[str, Result]
+    code: Sequence[str]  # every code cell
+    results: Mapping[str, Result]  # by the test cell's grade id
     notes: Sequence[str]
     needs_look: bool
-    modules: Mapping[str, str] = field(default_factory=dict)
+    modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files, by path
     unsure: bool = False  # the machine may have been at fault, so the next run tries again
 
     def code_of(self, name: str) -> str:
+        """The cell that a test's verdict is about, or nothing."""
         return self.results[name].code if name in self.results else ""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from grader.course.lessons import definition
 from grader.intake.values import Submission
 from grader.marking.results import Judged
-from grader.scoring.values import Entry, Mark
+from grader.scoring.values import Entry, Mark, RubricMark
 from grader.util.files import digest
 
 Marks = Mapping[str, Mark]  # one student's in one lesson, by grade id
@@ -25,7 +25,7 @@ class Given:
     marker: str
     file: str
     mark: float | None
-    rubric: tuple[tuple[str, float, bool], ...]  # each item, its marks, and whether it was met
+    rubric: tuple[RubricMark, ...]
     comment: str
     path: str = ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.intake.values import Submission
 
@@ -38,6 +39,18 @@ class Standing:
     points: float = 0
 
 
+class RubricMark(NamedTuple):
+    """How an answer fared on one item of a rubric. It is stored as a list, so the order of its fields is fixed."""
+
+    text: str
+    points: float  # what the item is worth
+    met: bool
+
+    @property
+    def earned(self) -> float:
+        return self.points if self.met else 0
+
+
 @dataclass(frozen=True)
 class Mark:
     """What the gradebook holds for one cell."""
@@ -50,7 +63,7 @@ class Mark:
     outdated: bool = False  # it was marked by hand, and the work has changed since
     disputed: str = ""  # who gives which other mark
     marker: str = ""  # whose sheet it came from
-    rubric: Sequence[tuple[str, float, bool]] = ()  # each item, its marks, and whether it was met
+    rubric: Sequence[RubricMark] = ()
 
     @property
     def score(self) -> float | None:

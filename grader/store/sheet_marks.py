@@ -12,7 +12,7 @@ from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of, whose_answer
 from grader.errors import UsageError
 from grader.scoring.hand_marks import Given, Recorded, marks_that_count
-from grader.scoring.values import Entry, Mark
+from grader.scoring.values import Entry, Mark, RubricMark
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger
 from grader.util.files import checksum, write_file
@@ -157,13 +157,13 @@ def _read(sheet: Sheet, line: int, answers: Mapping[str, tuple[str, _Answer]]) -
         raise sheet.error(line, f"{answer} ({row_id}), or its rubric, has changed since. Run `cbow sheets` again.")
     mark = sheet.number(line, sheet.cell(line, "mark"), f"a mark for {row_id}")
     items, ticked = rubric_of(question).items, sheet.cell(line, "rubric")
-    rubric = tuple((text, marks, str(n) in ticked) for n, (text, marks) in enumerate(items, 1))
+    rubric = tuple(RubricMark(text, marks, str(n) in ticked) for n, (text, marks) in enumerate(items, 1))
     earned = sum(marks for _, marks, met in rubric if met)
     mark = earned if mark is None and earned else mark
     if mark is not None and not 0 <= mark <= question.points:
         raise sheet.error(line, f"the mark {mark:g} for {answer} ({row_id}) is out of range: 0 to {question.points:g}.")
     if mark == question.points:  # typed as a number, full marks still meet every item
-        rubric = tuple((text, marks, True) for text, marks in items)
+        rubric = tuple(RubricMark(text, marks, True) for text, marks in items)
     elif mark is None or not math.isclose(mark, earned):
         rubric = ()
     file = re.sub(r" ?\(\d+\)$", "", sheet.path.stem)  # as a browser names a second download
