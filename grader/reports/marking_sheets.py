@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of
-from grader.reports.environment import TEMPLATES
 from grader.reports.likeness import in_order_of_likeness
 from grader.reports.tables import BYTE_ORDER_MARK
+from grader.reports.templating import TEMPLATES
 from grader.scoring.final_mark import FinalMark
 from grader.util.markdown import split_pictures
 from grader.util.spreadsheets import csv_text, guarded

@@ -1,7 +1,7 @@
 """A student's feedback page."""
 
 from grader.course.lessons import definition
-from grader.reports.environment import TEMPLATES
+from grader.reports.templating import TEMPLATES
 from grader.scoring.final_mark import FinalMark
 
 
