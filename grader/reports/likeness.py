@@ -8,40 +8,67 @@ import numpy as np
 from grader.util.markdown import split_pictures
 from grader.util.text import words
 
-_RUN, _BUCKETS = 5, 1 << 13
-_NEARLY_THE_SAME = 0.8
-_SHORTEST, _LONGEST = 40, 2_000  # letters. Shorter answers agree by chance, and only the start of a longer one is read.
+_RUN_LENGTH = 5
+_BUCKETS = 8192  # into which the runs are hashed
+_NEARLY_THE_SAME = 0.8  # a cosine
+_FEWEST_LETTERS = 40  # shorter answers agree by chance
+_MOST_LETTERS = 2_000  # only the start of a longer answer is read
+_MOST_CHARACTERS = 2 * _MOST_LETTERS  # with room for the punctuation, which is dropped
 
 
 def in_order_of_likeness(texts: Sequence[str]) -> list[int]:
-    """From the shortest, always on to the likest that is left."""
-    likeness = _likeness(list(map(_letters, texts)))
-    order = [min(range(len(texts)), key=lambda n: len(texts[n]))] if texts else []
+    """The texts' indices, starting with the shortest, and always going on to the most alike that is left."""
+    if not texts:
+        return []
+    likeness = _likeness([_letters(text) for text in texts])
+    shortest = min(range(len(texts)), key=lambda index: len(texts[index]))
+    order = [shortest]
     while len(order) < len(texts):
-        likeness[:, order[-1]] = -1
-        order.append(int(likeness[order[-1]].argmax()))
+        last = order[-1]
+        likeness[:, last] = -1  # below every cosine, so that it is not taken again
+        order.append(int(likeness[last].argmax()))
     return order
 
 
 def nearly_the_same(texts: Sequence[str]) -> list[list[int]]:
-    """Groups of two or more. Each is the first text that is in no group yet, and those that are close to it."""
-    letters = [text if len(text) >= _SHORTEST else "" for text in map(_letters, texts)]
-    close, free, groups = _likeness(letters) >= _NEARLY_THE_SAME, np.ones(len(texts), bool), []
-    for n in range(len(texts)):
-        if free[n] and len(members := np.flatnonzero(close[n] & free)) > 1:
+    """Groups of two or more indices. Each is the first text that is in no group yet, and those close to it."""
+    comparable = []
+    for text in texts:
+        letters = _letters(text)
+        comparable.append(letters if len(letters) >= _FEWEST_LETTERS else "")
+    is_close = _likeness(comparable) >= _NEARLY_THE_SAME
+
+    is_free = np.ones(len(texts), bool)
+    groups = []
+    for index in range(len(texts)):
+        if not is_free[index]:
+            continue
+        members = np.flatnonzero(is_close[index] & is_free)
+        if len(members) > 1:
             groups.append(members.tolist())
-            free[members] = False
+            is_free[members] = False
     return groups
 
 
-def _letters(text: str) -> str:
-    return " ".join(words(split_pictures(text)[0][: 2 * _LONGEST]))[:_LONGEST]
+def _letters(answer: str) -> str:
+    """The start of an answer, without its pictures, case or punctuation."""
+    text, _ = split_pictures(answer)
+    letters = " ".join(words(text[:_MOST_CHARACTERS]))
+    return letters[:_MOST_LETTERS]
 
 
 def _likeness(texts: Sequence[str]) -> np.ndarray:
-    """The cosine of each pair."""
-    rows = np.zeros((len(texts), _BUCKETS), np.float32)
-    for row, text in zip(rows, texts, strict=True):
-        row[[zlib.crc32(text[n : n + _RUN].encode()) % _BUCKETS for n in range(len(text) - _RUN + 1)]] = 1
-    rows /= np.sqrt(rows.sum(1, keepdims=True)).clip(1)
-    return rows @ rows.T
+    """The cosine between each two texts' sets of runs. A text without a run is like no other, nor like itself."""
+    has_run = np.zeros((len(texts), _BUCKETS), np.float32)
+    for index, text in enumerate(texts):
+        has_run[index, _buckets(text)] = 1
+    lengths = np.sqrt(has_run.sum(axis=1, keepdims=True))
+    has_run /= lengths.clip(min=1)
+    return has_run @ has_run.T
+
+
+def _buckets(text: str) -> list[int]:
+    """The bucket of each run in the text. Unlike `hash`, a CRC is the same in every process."""
+    starts = range(len(text) - _RUN_LENGTH + 1)
+    runs = [text[start : start + _RUN_LENGTH] for start in starts]
+    return [zlib.crc32(run.encode()) % _BUCKETS for run in runs]
