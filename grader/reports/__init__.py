@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.reports.class_report import class_report
-from grader.reports.pages import feedback_page
+from grader.reports.feedback import feedback_page
 from grader.reports.returning import FEEDBACK_ZIP, lms_files
 from grader.reports.summary import listed
 from grader.reports.tables import grades_csv, results_json

@@ -8,8 +8,8 @@ from typing import Any
 from grader.course.lessons import Item, Lesson
 from grader.course.rubrics import rubric_of
 from grader.marking.results import Result
+from grader.reports.feedback import answer_code
 from grader.reports.likeness import nearly_the_same
-from grader.reports.pages import answer_code
 from grader.reports.templating import TEMPLATES
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark

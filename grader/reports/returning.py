@@ -1,13 +1,12 @@
 """What goes back into the LMS: its grade file, and the feedback in bulk."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from grader.course.lessons import fenced
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.lms.system import Feedback, Grade, zipped
-from grader.reports.pages import answer_code
+from grader.reports.feedback import feedback_blocks
 from grader.reports.summary import listed
 from grader.scoring.final_mark import FinalMark
 
@@ -62,39 +61,4 @@ def _grade(rows: Sequence[FinalMark], out_of: float) -> Grade | None:
 
 def _feedback(row: FinalMark, pages: Mapping[str, str]) -> Feedback:
     one = row.submission
-    return Feedback(one.student, one.label, one.own, one.lesson, pages[row.feedback], list(_blocks(row)))
-
-
-def _blocks(row: FinalMark) -> Iterator[str]:
-    """The feedback page as Markdown. All that a student or a marker wrote stands in code blocks."""
-    total = (
-        f"**{row.score:g} out of {row.max_score:g}.**"
-        if row.judged
-        else f"**No mark: this submission is {row.submission.status}.**"
-    )
-    total += " This total still waits for a manual mark." * bool(row.waiting)
-    if row.submission.group:  # the LMS may show the file to every member, and their circumstances are their own
-        total = f"**The group's work earns {row.earned:g} out of {row.max_score:g}.**" if row.judged else total
-    yield f"# Feedback: {row.lesson.title if row.lesson else 'your submission'}\n\n{total}"
-    if notes := (*row.remarks, *(() if row.submission.group else row.circumstances)):
-        yield fenced("\n".join(notes))
-    for item in row.items if row.judged and row.lesson else ():
-        assert row.judged and row.lesson
-        mark, result = row.mark(item.id), row.judged.results.get(item.id)
-        parts = [f"## {item.id}: {'not marked yet' if mark.score is None else f'{mark.score:g}'} / {item.points:g}"]
-        if result:
-            parts += [fenced(code, "python") for code in filter(None, [answer_code(row, item.id)])]
-            parts.append(fenced(result.message))
-            if result.attempted and result.score < item.points:
-                parts.append("\n".join(f"- {state}: {label} ({points:g})" for label, points, state in result.criteria))
-            if mark.by_hand is not None:
-                parts.append("Your instructor set this mark by hand.")
-        if mark.outdated and not result:
-            parts.append("The mark, and what follows, were given to an earlier version of this answer.")
-        if mark.rubric:
-            parts.append(
-                "\n".join(f"- {'met' if met else 'not met'} ({marks:g}): {text}" for text, marks, met in mark.rubric)
-            )
-        if comment := row.mark(row.lesson.cell_of.get(item.id, item.id)).comment:
-            parts.append(f"**Your instructor:**\n\n{fenced(comment)}")
-        yield "\n\n".join(parts)
+    return Feedback(one.student, one.label, one.own, one.lesson, pages[row.feedback], feedback_blocks(row))

@@ -1,0 +1,167 @@
+"""A student's feedback on one lesson: as a page of HTML, and as Markdown for an LMS that takes no page."""
+
+from dataclasses import dataclass
+
+from grader.course.lessons import Item, definition, fenced
+from grader.marking.results import Result
+from grader.reports.templating import TEMPLATES
+from grader.scoring.final_mark import FinalMark
+from grader.scoring.values import Mark
+
+_ROUNDING_ERROR = 0.05  # each criterion's marks are rounded, so their sum may miss the score by this much
+
+
+def answer_code(final: FinalMark, exercise: str) -> str:
+    """The student's own cell for an exercise: the one that was judged, or else the last that defines it."""
+    if not final.lesson or not final.judged:
+        return ""
+    students_cells = final.lesson.own_cells(final.judged.code)
+    judged_cell = final.judged.code_of(exercise)
+    return judged_cell if judged_cell in students_cells else definition(exercise, students_cells)
+
+
+# The page
+
+
+@dataclass(frozen=True)
+class _Exercise:
+    """What feedback.html shows of one test cell."""
+
+    test: Item
+    mark: Mark
+    result: Result
+    code: str
+    comment: str
+
+    @property
+    def slip_credit(self) -> float:
+        """The marks beyond those of the criteria that passed, which a sound method with one slip keeps."""
+        from_criteria = sum(criterion.earned for criterion in self.result.criteria)
+        credit = round(self.result.score - from_criteria, 2)
+        return credit if credit > _ROUNDING_ERROR else 0
+
+    @property
+    def has_untried_criteria(self) -> bool:
+        return any(criterion.state == "not tried" for criterion in self.result.criteria)
+
+    @property
+    def has_failed_criteria(self) -> bool:
+        return any(criterion.state == "failed" for criterion in self.result.criteria)
+
+    @property
+    def needs_going_over(self) -> bool:
+        """Whether the answer was wrong or missing, or relied on one that was."""
+        is_wrong = bool(self.result.behaviour)
+        return is_wrong or bool(self.result.carried_from) or not self.result.attempted
+
+
+def feedback_page(final: FinalMark) -> str:
+    """The feedback as HTML. It is for this student alone, so it has their circumstances too."""
+    faulty_lines: list[str] = []
+    if final.judged:
+        for result in final.judged.results.values():
+            faulty_lines += result.lines
+    return TEMPLATES.get_template("feedback.html").render(
+        final=final,
+        notes=(*final.remarks, *final.circumstances),
+        exercises=_exercises(final),
+        other_code=_other_code(final),
+        faulty_lines=faulty_lines,
+    )
+
+
+def _exercises(final: FinalMark) -> list[_Exercise]:
+    """Each test cell that has a verdict, in the lesson's order."""
+    if not final.lesson or not final.judged:
+        return []
+    exercises = []
+    for test in final.lesson.tests:
+        if test.id not in final.judged.results:
+            continue
+        # Formgrader's comment box is on the answer cell, and the marks are on the test cell.
+        answer_cell = final.lesson.cell_of.get(test.id)
+        exercise = _Exercise(
+            test,
+            mark=final.mark(test.id),
+            result=final.judged.results[test.id],
+            code=answer_code(final, test.id),
+            comment=final.mark(answer_cell).comment if answer_cell else "",
+        )
+        exercises.append(exercise)
+    return exercises
+
+
+def _other_code(final: FinalMark) -> list[str]:
+    """The student's cells that answer no exercise, and then their modules."""
+    if not final.lesson or not final.judged:
+        return []
+    answers = {answer_code(final, item.id) for item in final.items}
+    cells = [source for source in final.lesson.own_cells(final.judged.code) if source not in answers]
+    modules = [f"# {path}\n{source}" for path, source in final.judged.modules.items()]
+    return cells + modules
+
+
+# Markdown
+
+
+def feedback_blocks(final: FinalMark) -> list[str]:
+    """The feedback as blocks of Markdown. All that a student or a marker wrote stands in code blocks.
+
+    The LMS may show a group's file to every member, so that has nothing of one member's circumstances.
+    """
+    title = final.lesson.title if final.lesson else "your submission"
+    blocks = [f"# Feedback: {title}\n\n{_total(final)}"]
+    notes = list(final.remarks)
+    if not final.submission.group:
+        notes += final.circumstances
+    if notes:
+        blocks.append(fenced("\n".join(notes)))
+    if final.lesson and final.judged:
+        for item in final.items:
+            answer_cell = final.lesson.cell_of.get(item.id, item.id)
+            result = final.judged.results.get(item.id)
+            blocks.append(_item_block(final, item, result, comment=final.mark(answer_cell).comment))
+    return blocks
+
+
+def _total(final: FinalMark) -> str:
+    if not final.judged:
+        return f"**No mark: this submission is {final.submission.status}.**"
+    if final.submission.group:
+        return f"**The group's work earns {final.earned:g} out of {final.max_score:g}.**"
+    total = f"**{final.score:g} out of {final.max_score:g}.**"
+    if final.waiting:
+        total += " This total still waits for a manual mark."
+    return total
+
+
+def _item_block(final: FinalMark, item: Item, result: Result | None, *, comment: str) -> str:
+    """The feedback on one cell that carries marks. A written answer has no `result`."""
+    mark = final.mark(item.id)
+    score = "not marked yet" if mark.score is None else f"{mark.score:g}"
+    paragraphs = [f"## {item.id}: {score} / {item.points:g}"]
+    if result:
+        paragraphs += _verdict_paragraphs(final, item, result)
+    elif mark.outdated:
+        paragraphs.append("The mark, and what follows, were given to an earlier version of this answer.")
+    if mark.rubric:
+        lines = [f"- {'met' if line.met else 'not met'} ({line.points:g}): {line.text}" for line in mark.rubric]
+        paragraphs.append("\n".join(lines))
+    if comment:
+        paragraphs.append(f"**Your instructor:**\n\n{fenced(comment)}")
+    return "\n\n".join(paragraphs)
+
+
+def _verdict_paragraphs(final: FinalMark, test: Item, result: Result) -> list[str]:
+    """The student's code, the verdict's message, and the criteria if marks were lost."""
+    paragraphs = []
+    code = answer_code(final, test.id)
+    if code:
+        paragraphs.append(fenced(code, "python"))
+    paragraphs.append(fenced(result.message))
+    if result.attempted and result.score < test.points:
+        lines = [f"- {criterion.state}: {criterion.label} ({criterion.points:g})" for criterion in result.criteria]
+        paragraphs.append("\n".join(lines))
+    if final.mark(test.id).by_hand is not None:
+        paragraphs.append("Your instructor set this mark by hand.")
+    return paragraphs
