@@ -1,13 +1,23 @@
-"""Everything that a person reads after a run. It only renders: the pipeline commits these files with the marks."""
+"""Everything that a person reads after a run. It only renders: the pipeline commits these files with the marks.
+
+    feedback        a student's page, and the same as Markdown
+    class_report    report.html
+    tables          grades.csv and results.json
+    returning       what goes back into the LMS
+    marking_sheets  what `cbow sheets` writes
+    term            what `cbow total` writes
+    summary         what the terminal shows
+
+They share templating (Jinja), rendering (students' Markdown as safe HTML) and likeness (of written answers).
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.reports.class_report import class_report
 from grader.reports.feedback import feedback_page
-from grader.reports.returning import FEEDBACK_ZIP, lms_files
+from grader.reports.returning import lms_file_names, lms_files
 from grader.reports.summary import listed
 from grader.reports.tables import grades_csv, results_json
 from grader.scoring.final_mark import FinalMark
@@ -28,19 +38,18 @@ def render(scores: Scores, earlier_notes: Sequence[str], roster: Roster, summed:
     final_marks = scores.final_marks
     pages = {final.feedback: feedback_page(final) for final in final_marks}
     in_column = [final for final in final_marks if final.submission.lesson in summed]
-    for_lms, lms_notes = lms_files(in_column, pages, roster)
-    notes = [*earlier_notes, *scores.notes, *_remarkable(final_marks), *lms_notes]
+    for_lms = lms_files(in_column, pages, roster)
+    notes = [*earlier_notes, *scores.notes, *_remarkable(final_marks), *for_lms.notes]
 
-    any_for_lms = [FEEDBACK_ZIP, *(f"{system}.csv" for system in SYSTEMS)]
     files: dict[str, str | bytes | None] = {
         **pages,
-        **dict.fromkeys(any_for_lms),  # an earlier run's must go, unless this run has its own
-        **for_lms,
+        **dict.fromkeys(lms_file_names()),  # an earlier run's must go, unless this run has its own
+        **for_lms.files,
         "report.html": class_report(final_marks, notes, scores.changes),
         "grades.csv": grades_csv(final_marks),
         "results.json": results_json(final_marks, notes, scores.changes),
     }
-    return Reports(files, for_lms=list(for_lms), notes=notes)
+    return Reports(files, for_lms=list(for_lms.files), notes=notes)
 
 
 def _remarkable(final_marks: Sequence[FinalMark]) -> list[str]:

@@ -2,63 +2,136 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
-from grader.lms.system import Feedback, Grade, zipped
+from grader.lms.system import Feedback, Grade, System, zipped
 from grader.reports.feedback import feedback_blocks
 from grader.reports.summary import listed
 from grader.scoring.final_mark import FinalMark
 
-FEEDBACK_ZIP = "feedback.zip"
+_FEEDBACK_ZIP = "feedback.zip"
+
+_ByStudent = Mapping[str, Sequence[FinalMark]]  # by id
 
 
-def lms_files(
-    rows: Sequence[FinalMark], pages: Mapping[str, str], roster: Roster
-) -> tuple[dict[str, str | bytes], list[str]]:
-    """The files by name, and notes on whom they leave out. The LMS has one column, for the sum of these rows."""
+@dataclass(frozen=True)
+class ForLms:
+    """The files that go back into the LMS."""
+
+    files: Mapping[str, str | bytes] = field(default_factory=dict)  # by name
+    notes: Sequence[str] = ()  # on whom they leave out, and on a file that could not be made
+
+
+def lms_file_names() -> list[str]:
+    """The name of every file that a run may write, for any LMS."""
+    return [_FEEDBACK_ZIP, *(_grade_file_name(system) for system in SYSTEMS.values())]
+
+
+def lms_files(final_marks: Sequence[FinalMark], pages: Mapping[str, str], roster: Roster) -> ForLms:
+    """The grade file and the zip of feedback. The LMS has one column, for the sum of each student's `final_marks`.
+
+    `pages` are the feedback pages, by their paths.
+    """
     by_student = defaultdict(list)
-    for row in (row for row in rows if row.submission.status != "missing"):
-        by_student[row.submission.student.id].append(row)
-    systems = Counter(row.submission.label.system for row in rows if row.submission.label.system in SYSTEMS)
-    system = SYSTEMS.get(roster.system) or SYSTEMS.get(max(sorted(systems), key=systems.__getitem__, default=""))
+    for final in final_marks:
+        if final.submission.status != "missing":
+            by_student[final.submission.student.id].append(final)
+    system = _system_in_use(final_marks, roster)
     if not system or not by_student:
-        return {}, []
+        return ForLms()
 
-    files: dict[str, str | bytes] = {}
-    notes, name = [], f"{system.name}.csv"
-    out_of = sum({row.submission.lesson: row.max_score for row in rows}.values())
-    if roster.grade_column is not None:
-        marked = [(one, _grade(by_student.get(one.student.id, []), out_of)) for one in roster.enrolled]
-        grades = [(one, grade) for one, grade in marked if grade and not one.excused]
-        files[name] = system.grade_file(roster, grades)
-        notes += listed(
-            f"Excused, and so left out of {name}", [one.student.id for one, grade in marked if grade and one.excused]
-        )
-        if any(not one.out_of for one, _ in grades):
-            notes.append(f"The roster gives no maximum, so the marks in {name} are out of {out_of:g}.")
-        above = [one.student.id for one, grade in grades if system.capped and grade.score > grade.max_score]
-        notes += listed(f"Cut down to the maximum in {name}, since the LMS skips a grade above it", above)
-    elif system.imports:
-        notes.append(f"No {name} was written. {roster.problem or 'It needs the export from that LMS as --roster.'}")
-
-    members = {
-        one: system.feedback_file([_feedback(row, pages) for row in own], roster) for one, own in by_student.items()
-    }
-    if any(members.values()):
-        files[FEEDBACK_ZIP] = zipped(dict(filter(None, members.values())))
-        notes += listed(
-            f"Not in {FEEDBACK_ZIP}, so send their pages yourself", [one for one in members if not members[one]]
-        )
-    return files, notes
+    max_scores = {final.submission.lesson: final.max_score for final in final_marks}
+    grades = _grade_file(system, roster, by_student, out_of=sum(max_scores.values()))
+    feedback = _feedback_zip(system, roster, by_student, pages)
+    return ForLms({**grades.files, **feedback.files}, notes=[*grades.notes, *feedback.notes])
 
 
-def _grade(rows: Sequence[FinalMark], out_of: float) -> Grade | None:
-    scores = [row.score for row in rows if row.score is not None]
-    comments = " ".join(mark.comment for row in rows for mark in row.marks.values() if mark.comment)
-    return Grade(sum(scores), out_of, comments, any(row.waiting for row in rows)) if scores else None
+def _system_in_use(final_marks: Sequence[FinalMark], roster: Roster) -> System | None:
+    """The roster's LMS, or else the one that most files came from. Between equals, the first by name."""
+    if roster.system in SYSTEMS:
+        return SYSTEMS[roster.system]
+    counts = Counter(final.submission.label.system for final in final_marks)
+    seen = sorted(counts.keys() & SYSTEMS.keys())
+    if not seen:
+        return None
+    commonest = max(seen, key=lambda name: counts[name])
+    return SYSTEMS[commonest]
 
 
-def _feedback(row: FinalMark, pages: Mapping[str, str]) -> Feedback:
-    one = row.submission
-    return Feedback(one.student, one.label, one.own, one.lesson, pages[row.feedback], feedback_blocks(row))
+def _grade_file_name(system: System) -> str:
+    return f"{system.name}.csv"
+
+
+def _grade_file(system: System, roster: Roster, by_student: _ByStudent, *, out_of: float) -> ForLms:
+    """The file that the LMS's gradebook imports. It can be made only from that LMS's own export."""
+    name = _grade_file_name(system)
+    if roster.grade_column is None:
+        if not system.imports:
+            return ForLms()
+        why = roster.problem or "It needs the export from that LMS as --roster."
+        return ForLms(notes=[f"No {name} was written. {why}"])
+
+    grades = []
+    excused = []
+    cut_down = []
+    for enrolment in roster.enrolled:
+        student = enrolment.student.id
+        grade = _grade(by_student.get(student, []), out_of)
+        if grade is None:
+            continue
+        if enrolment.excused:
+            excused.append(student)
+            continue
+        grades.append((enrolment, grade))
+        if system.capped and grade.score > grade.max_score:
+            cut_down.append(student)
+
+    notes = listed(f"Excused, and so left out of {name}", excused)
+    if any(not enrolment.out_of for enrolment, _ in grades):
+        notes.append(f"The roster gives no maximum, so the marks in {name} are out of {out_of:g}.")
+    notes += listed(f"Cut down to the maximum in {name}, since the LMS skips a grade above it", cut_down)
+    return ForLms({name: system.grade_file(roster, grades)}, notes)
+
+
+def _grade(final_marks: Sequence[FinalMark], out_of: float) -> Grade | None:
+    """The sum of one student's final marks. None if none of their work was graded."""
+    scores = [final.score for final in final_marks if final.score is not None]
+    if not scores:
+        return None
+    comments = []
+    for final in final_marks:
+        comments += [mark.comment for mark in final.marks.values() if mark.comment]
+    waiting = any(final.waiting for final in final_marks)
+    return Grade(score=sum(scores), max_score=out_of, comment=" ".join(comments), waiting=waiting)
+
+
+def _feedback_zip(system: System, roster: Roster, by_student: _ByStudent, pages: Mapping[str, str]) -> ForLms:
+    """The zip that the LMS hands out to the students, unless it can reach none of them."""
+    members = {}
+    left_out = []
+    for student, final_marks in by_student.items():
+        feedback = [_feedback(final, pages[final.feedback]) for final in final_marks]
+        member = system.feedback_file(feedback, roster)
+        if member:
+            name, content = member
+            members[name] = content
+        else:
+            left_out.append(student)
+    if not members:
+        return ForLms()
+    notes = listed(f"Not in {_FEEDBACK_ZIP}, so send their pages yourself", left_out)
+    return ForLms({_FEEDBACK_ZIP: zipped(members)}, notes)
+
+
+def _feedback(final: FinalMark, page: str) -> Feedback:
+    submission = final.submission
+    return Feedback(
+        student=submission.student,
+        label=submission.label,
+        own=submission.own,
+        lesson=submission.lesson,
+        page=page,
+        text=feedback_blocks(final),
+    )
