@@ -1,90 +1,162 @@
-"""results.json and grades.csv."""
+"""grades.csv and results.json. Other programs read both, so each may gain fields, and must lose or rename none.
+
+A new column of grades.csv is a line in `_columns`, and a new field of results.json is a line in one of the
+functions that end in `_fields`.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from grader.course.lessons import Item
+from grader.marking.results import Result
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
+from grader.scoring.values import Mark
 from grader.util.spreadsheets import Value, csv_text
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for an older encoding
+_RESULTS_FORMAT = 1
 
 
-def results_json(rows: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
-    changed = [
-        {"student": c.student, "lesson": c.lesson, "from": c.before, "to": c.after, "why": c.why} for c in changes
-    ]
-    lines = ",\n".join(json.dumps(_result(row)) for row in rows)
-    head = json.dumps({"format": 1, "notes": notes, "changes": changed})[:-1]
-    return f'{head}, "submissions": [\n{lines}\n]}}\n'
-
-
-def grades_csv(rows: Sequence[FinalMark]) -> str:
-    cells = list(
-        dict.fromkeys(item.id for row in sorted(rows, key=lambda r: r.submission.lesson) for item in row.items)
-    )
-    header = ["student", "name", "lesson", "status", "score", "max_score", "waiting_for_manual_marks"]
-    table: list[list[Value]] = [
-        [*header, "submitted_at", "late", "days_late", "late_penalty", *cells, "notes", "adjustment"]
-    ]
-    for row in rows:
-        one, late = row.submission, row.lateness
-        table.append(
-            [
-                *(one.student.id, one.student.name, one.lesson, one.status, row.score, row.max_score),
-                "yes" if row.waiting else "",
-                one.label.time.isoformat(" ", "seconds") if one.label.time else None,
-                *("yes" if late.late else "", late.days or None, late.penalty or None),
-                *(row.mark(cell).score if row.judged else None for cell in cells),
-                *(" ".join(row.notes), row.points or None),
-            ]
-        )
+def csv_for_excel(table: Iterable[Iterable[Value]]) -> str:
     return BYTE_ORDER_MARK + csv_text(table)
 
 
-def _result(row: FinalMark) -> dict[str, Any]:
-    submission, results = row.submission, row.judged.results if row.judged else {}
-    exercises = {
-        item.id: {
-            "score": row.mark(item.id).score,
-            "max_score": item.points,
-            "mistakes": result.mistakes,
-            "message": result.message,
-            "lines": result.lines,
-            "kind": result.kind,
-            "carried_from": result.carried_from,
-        }
-        for item in row.items
-        if (result := results.get(item.id))
+# grades.csv
+
+
+@dataclass(frozen=True)
+class _Column:
+    """One column of grades.csv. A value of None is an empty cell."""
+
+    heading: str
+    value: Callable[[FinalMark], Value]
+
+
+def grades_csv(final_marks: Sequence[FinalMark]) -> str:
+    """A table with a row for each submission."""
+    columns = _columns(_grade_ids(final_marks))
+    table: list[list[Value]] = [[column.heading for column in columns]]
+    for final in final_marks:
+        table.append([column.value(final) for column in columns])
+    return csv_for_excel(table)
+
+
+def _columns(grade_ids: Sequence[str]) -> list[_Column]:
+    """The columns, from left to right."""
+    return [
+        _Column("student", lambda final: final.submission.student.id),
+        _Column("name", lambda final: final.submission.student.name),
+        _Column("lesson", lambda final: final.submission.lesson),
+        _Column("status", lambda final: final.submission.status),
+        _Column("score", lambda final: final.score),
+        _Column("max_score", lambda final: final.max_score),
+        _Column("waiting_for_manual_marks", lambda final: "yes" if final.waiting else None),
+        _Column("submitted_at", _submitted_at),
+        _Column("late", lambda final: "yes" if final.lateness.late else None),
+        _Column("days_late", lambda final: final.lateness.days or None),
+        _Column("late_penalty", lambda final: final.lateness.penalty or None),
+        *(_column_of_marks(grade_id) for grade_id in grade_ids),
+        _Column("notes", lambda final: " ".join(final.notes)),
+        _Column("adjustment", lambda final: final.points or None),
+    ]
+
+
+def _column_of_marks(grade_id: str) -> _Column:
+    return _Column(grade_id, lambda final: final.mark(grade_id).score if final.judged else None)
+
+
+def _submitted_at(final: FinalMark) -> str | None:
+    time = final.submission.label.time
+    return time.isoformat(sep=" ", timespec="seconds") if time else None
+
+
+def _grade_ids(final_marks: Sequence[FinalMark]) -> list[str]:
+    """The cells that carry marks, lesson by lesson. An id that two lessons share comes once."""
+    grade_ids = []
+    for final in sorted(final_marks, key=lambda final: final.submission.lesson):
+        grade_ids += [item.id for item in final.items]
+    return list(dict.fromkeys(grade_ids))
+
+
+# results.json
+
+
+def results_json(final_marks: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
+    """One JSON object, with each submission on a line of its own."""
+    class_fields = {
+        "format": _RESULTS_FORMAT,
+        "notes": notes,
+        "changes": [_change_fields(change) for change in changes],
     }
-    questions = {
-        item.id: {
-            "score": row.mark(item.id).score,
-            "max_score": item.points,
-            "comment": row.mark(item.id).comment,
-            "marker": row.mark(item.id).marker,
-            "rubric": [{"item": text, "marks": marks, "met": met} for text, marks, met in row.mark(item.id).rubric],
-        }
-        for item in (row.lesson.questions if row.lesson and row.judged else ())
+    opening = json.dumps(class_fields).removesuffix("}")
+    submissions = ",\n".join(json.dumps(_submission_fields(final)) for final in final_marks)
+    return f'{opening}, "submissions": [\n{submissions}\n]}}\n'
+
+
+def _change_fields(change: Change) -> dict[str, Any]:
+    return {
+        "student": change.student,
+        "lesson": change.lesson,
+        "from": change.before,
+        "to": change.after,
+        "why": change.why,
     }
+
+
+def _submission_fields(final: FinalMark) -> dict[str, Any]:
+    exercises = {}
+    questions = {}
+    if final.lesson and final.judged:
+        for item in final.items:
+            result = final.judged.results.get(item.id)
+            if result:
+                exercises[item.id] = _exercise_fields(item, final.mark(item.id), result)
+        for question in final.lesson.questions:
+            questions[question.id] = _question_fields(question, final.mark(question.id))
+
+    submission = final.submission
     return {
         "student": submission.student.id,
         "name": submission.student.name,
         "lesson": submission.lesson,
         "status": submission.status,
-        "score": row.score,
-        "max_score": row.max_score,
-        "waiting": [item.id for item in row.waiting],
-        "late": row.lateness.late,
-        "days_late": row.lateness.days,
-        "late_penalty": row.lateness.penalty,
-        "adjustment": row.points,
-        "reason": row.adjustment.reason,
+        "score": final.score,
+        "max_score": final.max_score,
+        "waiting": [item.id for item in final.waiting],
+        "late": final.lateness.late,
+        "days_late": final.lateness.days,
+        "late_penalty": final.lateness.penalty,
+        "adjustment": final.points,
+        "reason": final.adjustment.reason,
         "group": submission.group,
-        "needs_look": row.needs_look,
-        "notes": row.notes,
-        "feedback": row.feedback,
+        "needs_look": final.needs_look,
+        "notes": final.notes,
+        "feedback": final.feedback,
         "exercises": exercises,
         "questions": questions,
+    }
+
+
+def _exercise_fields(test: Item, mark: Mark, result: Result) -> dict[str, Any]:
+    return {
+        "score": mark.score,
+        "max_score": test.points,
+        "mistakes": result.mistakes,
+        "message": result.message,
+        "lines": result.lines,
+        "kind": result.kind,
+        "carried_from": result.carried_from,
+    }
+
+
+def _question_fields(question: Item, mark: Mark) -> dict[str, Any]:
+    return {
+        "score": mark.score,
+        "max_score": question.points,
+        "comment": mark.comment,
+        "marker": mark.marker,
+        "rubric": [{"item": item.text, "marks": item.points, "met": item.met} for item in mark.rubric],
     }
