@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.reports.tables import BYTE_ORDER_MARK
+from grader.reports.tables import BYTE_ORDER_MARK, csv_for_excel
 from grader.scoring.term import Term
-from grader.util.spreadsheets import Value, csv_text
+from grader.util.spreadsheets import Value
 
-_FIRST_COLUMNS = ["student", "name", "total", "max_total"]
+_FIRST_COLUMNS = ["student", "name", "total", "max_total"]  # an earlier table is recognised by these
 _EXCUSED = "EX"
 
 
@@ -19,15 +19,17 @@ def require_new_or_ours(path: Path) -> None:
 
 
 def term_csv(term: Term) -> str:
+    """The table of totals. An assignment without a mark has an empty cell."""
     table: list[list[Value]] = [[*_FIRST_COLUMNS, *term.assignments, "notes"]]
-    for row in term.students:
-        scores = [row.scores.get(assignment, _EXCUSED) for assignment in term.assignments]
-        table.append([row.student, row.name, row.total, row.max_total, *scores, " ".join(row.notes)])
-    return BYTE_ORDER_MARK + csv_text(table)
+    for student in term.students:
+        first_cells: list[Value] = [student.student, student.name, student.total, student.max_total]
+        scores = [student.scores.get(assignment, _EXCUSED) for assignment in term.assignments]
+        table.append([*first_cells, *scores, " ".join(student.notes)])
+    return csv_for_excel(table)
 
 
 def term_summary(term: Term, path: Path) -> str:
     """What the terminal shows, once the table is at `path`."""
-    noted = sum(1 for row in term.students if row.notes)
+    noted = sum(1 for student in term.students if student.notes)
     counts = f"{len(term.students):,} students and {len(term.assignments):,} assignments."
     return f"{counts} {noted:,} totals have a note to read.\nTotals: {path}"
