@@ -79,20 +79,37 @@ def listed(what: str, students: Sequence[str]) -> list[str]:
 
 
 def _table(final_marks: Sequence[FinalMark]) -> list[str]:
-    rows = [["student", "lesson", "score", ""], *map(_row, final_marks[:_PRINTED_ROWS])]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    """The first final marks, in aligned columns."""
+    rows = [["student", "lesson", "score", ""]]
+    for final in final_marks[:_PRINTED_ROWS]:
+        student = final.submission.student.id[:_ID_WIDTH]
+        rows.append([student, final.submission.lesson, _score(final), _remarks(final)])
+    lines = _aligned(rows)
     if len(final_marks) > _PRINTED_ROWS:
         lines.append(f"... and {len(final_marks) - _PRINTED_ROWS:,} more in grades.csv")
     return lines
 
 
-def _row(final: FinalMark) -> list[str]:
-    submission = final.submission
-    score = submission.status if final.score is None else f"{final.score:g}/{final.max_score:g}"
-    if final.waiting:
-        score += "*"
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line for each row, with each cell padded to the width of its column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
+
+def _score(final: FinalMark) -> str:
+    """The score, with a star if it waits for a person. Work that has none shows its status."""
+    if final.score is None:
+        return final.submission.status
+    star = "*" if final.waiting else ""
+    return f"{final.score:g}/{final.max_score:g}{star}"
+
+
+def _remarks(final: FinalMark) -> str:
+    """The listed mistakes that were found, and whatever else stands out, each just once."""
     results = final.judged.results.values() if final.judged else ()
     remarks: list[str] = []
     for result in results:
@@ -103,7 +120,7 @@ def _row(final: FinalMark) -> list[str]:
         remarks.append("late")
     if final.needs_look:
         remarks.append("needs a look")
-    return [submission.student.id[:_ID_WIDTH], submission.lesson, score, ", ".join(dict.fromkeys(remarks))]
+    return ", ".join(dict.fromkeys(remarks))
 
 
 def _new_lessons(run: FinishedRun) -> list[str]:
@@ -118,6 +135,7 @@ def _new_lessons(run: FinishedRun) -> list[str]:
 
 
 def _deadlines(final_marks: Sequence[FinalMark]) -> list[str]:
+    """A line for each lesson that has a due date or a late penalty."""
     deadlines = {final.submission.lesson: final.deadline for final in final_marks}
     lines = []
     for lesson, deadline in deadlines.items():
@@ -130,6 +148,7 @@ def _deadlines(final_marks: Sequence[FinalMark]) -> list[str]:
 
 
 def _doubts_on_lateness(final_marks: Sequence[FinalMark]) -> list[str]:
+    """Each doubt just once, with the students whom it concerns."""
     students_by_doubt = defaultdict(list)
     for final in final_marks:
         if final.lateness.doubt:
@@ -141,9 +160,13 @@ def _doubts_on_lateness(final_marks: Sequence[FinalMark]) -> list[str]:
 
 
 def _counts(run: FinishedRun) -> list[str]:
-    counts: Counter[str] = Counter(final.submission.status for final in run.final_marks)
-    counts.update("need a look" for final in run.final_marks if final.needs_look)
-    lines = [", ".join(f"{count:,} {status}" for status, count in counts.items()) + "."]
+    """How many submissions have each status, need a look, and wait for a mark."""
+    statuses = Counter(final.submission.status for final in run.final_marks)
+    counts = [f"{count:,} {status}" for status, count in statuses.items()]
+    flagged = sum(1 for final in run.final_marks if final.needs_look)
+    if flagged:
+        counts.append(f"{flagged:,} need a look")
+    lines = [", ".join(counts) + "."]
     waiting = sum(1 for final in run.final_marks if final.waiting)
     if waiting:
         where = shlex.quote(str(run.folder))
@@ -152,6 +175,7 @@ def _counts(run: FinishedRun) -> list[str]:
 
 
 def _files(run: FinishedRun) -> list[str]:
+    """Where the run's files are, and which column of the LMS they fill."""
     lines = [
         f"Grades: {run.folder / 'grades.csv'}",
         f"Class report: {run.folder / 'report.html'}",
@@ -164,5 +188,5 @@ def _files(run: FinishedRun) -> list[str]:
 
 
 def _printable(line: str) -> str:
-    """A student's name could otherwise send the terminal an escape sequence."""
+    """The line without control characters, by which a student's name could send the terminal an escape sequence."""
     return "".join(character if character.isprintable() else "?" for character in line)
