@@ -1,20 +1,26 @@
-"""report.html: what a weekly meeting needs to know of the class."""
+"""report.html: what a weekly meeting needs to know of the class.
+
+Each dataclass is one part of the page. The functions work the parts out, and the template only lays them out.
+"""
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from grader.course.lessons import Item, Lesson
 from grader.course.rubrics import rubric_of
-from grader.marking.results import Result
+from grader.intake.values import Status
+from grader.marking.results import Failure, Result
 from grader.reports.feedback import answer_code
 from grader.reports.likeness import nearly_the_same
 from grader.reports.templating import TEMPLATES
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
+from grader.scoring.values import Mark
 
-_FAILURES = {
+_BANDS = 10  # of the histogram
+_FAILURES: Mapping[Failure, str] = {
     "syntax error": "A syntax error",
     "crash": "A crash",
     "time-out": "A time-out",
@@ -22,88 +28,273 @@ _FAILURES = {
 }
 
 
-def class_report(rows: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
+def class_report(final_marks: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
+    """The page: who needs a look, what changed, and then a section for each lesson."""
+    lessons: dict[str, Lesson] = {}
     by_lesson = defaultdict(list)
-    for row in rows:
-        if row.lesson:
-            by_lesson[row.lesson.name].append(row)
+    for final in final_marks:
+        if final.lesson:
+            lessons.setdefault(final.lesson.name, final.lesson)
+            by_lesson[final.lesson.name].append(final)
     return TEMPLATES.get_template("report.html").render(
-        lessons=[_lesson(own[0].lesson, own) for _, own in sorted(by_lesson.items()) if own[0].lesson],
-        to_look_at=[row for row in rows if row.needs_look],
+        lessons=[_lesson_section(lessons[name], by_lesson[name]) for name in sorted(lessons)],
+        to_look_at=[final for final in final_marks if final.needs_look],
         notes=notes,
         changes=changes,
     )
 
 
-def _lesson(lesson: Lesson, rows: list[FinalMark]) -> dict[str, Any]:
-    graded, out_of = [row for row in rows if row.judged], rows[0].max_score
-    scores = [row.score or 0 for row in graded]
-    tenths = Counter(min(9, max(0, int(10 * score / (out_of or 1)))) for score in scores)
-    return {
-        "title": lesson.title,
-        "rows": rows,
-        "columns": rows[0].items,
-        "statuses": Counter(row.submission.status for row in rows),
-        "median": statistics.median(scores) if scores else 0,
-        "out_of": out_of,
-        "histogram": [tenths[tenth] for tenth in range(10)],
-        "exercises": [_exercise(test, graded) for test in lesson.tests],
-        "questions": [_question(question, graded) for question in lesson.questions],
-    }
+# A lesson
 
 
-def _exercise(test: Item, rows: list[FinalMark]) -> dict[str, Any]:
-    """A mark that was set by hand overrules the verdict."""
-    results = [(row, row.judged.results[test.id]) for row in rows if row.judged and test.id in row.judged.results]
-    wrong = [(row, result) for row, result in results if (row.mark(test.id).score or 0) < test.points]
-    groups = defaultdict(list)
-    for row, result in wrong:
-        for cause in _causes(result, row.mark(test.id).by_hand is not None):
-            groups[cause].append((row, result))
-    return {
-        "name": test.id,
-        "right": len(results) - len(wrong),
-        "skipped": sum(not result.attempted and not row.mark(test.id).score for row, result in wrong),
-        "carried": sum(bool(result.carried_from) for _, result in results),
-        "total": len(results),
-        "groups": [
-            (label, [row for row, _ in own], answer_code(own[0][0], test.id), own[0][1])
-            for (label, _), own in sorted(groups.items(), key=lambda one: -len(one[1]))
-        ],
-    }
+@dataclass(frozen=True)
+class _Band:
+    """One bar of the histogram of scores."""
+
+    lowest_percent: int
+    highest_percent: int
+    students: int
 
 
-def _causes(result: Result, by_hand: bool) -> Iterator[tuple[str, str]]:
-    """Each in words, and what else tells one group from another."""
-    for name in result.mistakes:
-        advice = result.advice.get(name, "").partition(". ")[0].removesuffix(".")
-        yield name.replace("_", " ").capitalize() + f": “{advice}”" * bool(advice), ""
+@dataclass(frozen=True)
+class _LessonSection:
+    """How the class did in one lesson."""
+
+    title: str
+    statuses: Mapping[Status, int]  # how many submissions have each
+    median: float
+    out_of: float
+    histogram: Sequence[_Band]
+    exercises: Sequence["_ExerciseSection"]
+    questions: Sequence["_QuestionSection"]
+    # The rows and the columns of the table of every student.
+    final_marks: Sequence[FinalMark]
+    columns: Sequence[Item]
+
+
+def _lesson_section(lesson: Lesson, final_marks: Sequence[FinalMark]) -> _LessonSection:
+    graded = [final for final in final_marks if final.judged]
+    scores = [final.score or 0 for final in graded]
+    out_of = final_marks[0].max_score
+    return _LessonSection(
+        title=lesson.title,
+        statuses=Counter(final.submission.status for final in final_marks),
+        median=statistics.median(scores) if scores else 0,
+        out_of=out_of,
+        histogram=_histogram(scores, out_of),
+        exercises=[_exercise_section(test, graded) for test in lesson.tests],
+        questions=[_question_section(question, graded) for question in lesson.questions],
+        final_marks=final_marks,
+        columns=final_marks[0].items,
+    )
+
+
+def _histogram(scores: Sequence[float], out_of: float) -> list[_Band]:
+    """Equal bands from 0 to 100%. The last holds full marks too, and anything above."""
+    last = _BANDS - 1
+    students: Counter[int] = Counter()
+    for score in scores:
+        band = int(_BANDS * score / (out_of or 1))
+        students[min(last, max(0, band))] += 1
+
+    width = 100 // _BANDS
+    bands = []
+    for band in range(_BANDS):
+        lowest = band * width
+        highest = 100 if band == last else lowest + width - 1
+        bands.append(_Band(lowest_percent=lowest, highest_percent=highest, students=students[band]))
+    return bands
+
+
+# An exercise
+
+
+@dataclass(frozen=True)
+class _Cause:
+    """Why an answer lost marks, by which answers are grouped. With no field set, a marker took the marks off."""
+
+    mistake: str = ""  # the name of a listed mistake
+    advice: str = ""  # the first sentence on that mistake
+    failure: Failure = ""
+    kind: str = ""  # of a fault that is on no list
+    behaviour: str = ""  # all that is known of a fault that was not located
+
+    @property
+    def label(self) -> str:
+        if self.mistake:
+            name = self.mistake.replace("_", " ").capitalize()
+            return f"{name}: “{self.advice}”" if self.advice else name
+        if self.failure:
+            return _FAILURES[self.failure]
+        if self.kind:
+            return f"On no list: {self.kind}"
+        if self.behaviour:
+            return "On no list, and not located"
+        return "Marked by hand"
+
+
+def _causes(result: Result, mark: Mark) -> list[_Cause]:
+    """Each listed mistake in an answer, or else the most that is known. An answer that was left out has none."""
     if result.mistakes:
-        return
+        return [_Cause(mistake=name, advice=_first_sentence(result.advice.get(name, ""))) for name in result.mistakes]
     if result.failure:
-        yield _FAILURES[result.failure], ""
-    elif result.kind:
-        yield f"On no list: {result.kind}", ""
-    elif result.behaviour:
-        yield "On no list, and not located", result.behaviour
-    elif by_hand:
-        yield "Marked by hand", ""
+        return [_Cause(failure=result.failure)]
+    if result.kind:
+        return [_Cause(kind=result.kind)]
+    if result.behaviour:
+        return [_Cause(behaviour=result.behaviour)]
+    if mark.by_hand is not None:
+        return [_Cause()]
+    return []
 
 
-def _question(question: Item, rows: list[FinalMark]) -> dict[str, Any]:
-    marks = [row.mark(question.id) for row in rows]
-    by_marker, by_item = defaultdict(list), defaultdict(list)
-    for mark in (mark for mark in marks if mark.by_hand is not None):
-        by_marker[mark.marker or "Formgrader"].append(mark.by_hand or 0)
-        for text, _, met in mark.rubric:
-            by_item[text].append(met)
+def _first_sentence(text: str) -> str:
+    sentence, _, _ = text.partition(". ")
+    return sentence.removesuffix(".")
+
+
+@dataclass(frozen=True)
+class _WrongGroup:
+    """The students who lost marks for one cause, with the first one's answer as an example."""
+
+    cause: _Cause
+    students: list[FinalMark]
+    example_code: str
+    example_result: Result
+
+
+@dataclass(frozen=True)
+class _ExerciseSection:
+    """How the class did in one exercise."""
+
+    name: str
+    total: int
+    right: int
+    not_attempted: int
+    carried_forward: int
+    groups: Sequence[_WrongGroup]  # the largest first
+
+
+def _exercise_section(test: Item, graded: Sequence[FinalMark]) -> _ExerciseSection:
+    """Count an exercise's answers, and group the wrong ones. A mark that was set by hand overrules the verdict."""
+    total = right = not_attempted = carried_forward = 0
+    groups: dict[_Cause, _WrongGroup] = {}
+    for final in graded:
+        result = final.judged.results.get(test.id) if final.judged else None
+        if result is None:
+            continue
+        total += 1
+        if result.carried_from:
+            carried_forward += 1
+        mark = final.mark(test.id)
+        if (mark.score or 0) >= test.points:
+            right += 1
+            continue
+        if not result.attempted and not mark.score:
+            not_attempted += 1
+        for cause in _causes(result, mark):
+            if cause not in groups:
+                code = answer_code(final, test.id)
+                groups[cause] = _WrongGroup(cause, students=[], example_code=code, example_result=result)
+            groups[cause].students.append(final)
+
+    return _ExerciseSection(
+        name=test.id,
+        total=total,
+        right=right,
+        not_attempted=not_attempted,
+        carried_forward=carried_forward,
+        groups=sorted(groups.values(), key=lambda group: len(group.students), reverse=True),
+    )
+
+
+# A written question
+
+
+@dataclass(frozen=True)
+class _MarkerMean:
+    """The marks that one marker gave for a question."""
+
+    marker: str
+    answers: int
+    mean: float
+
+
+@dataclass(frozen=True)
+class _RubricTally:
+    """How often one item of a rubric was met, among the answers that were marked against it."""
+
+    text: str
+    answers: int
+    percent_met: int
+
+
+@dataclass(frozen=True)
+class _AlikeGroup:
+    """Students whose answers are nearly the same."""
+
+    students: Sequence[FinalMark]
+    like_the_model: bool  # and so is the model answer
+
+
+@dataclass(frozen=True)
+class _QuestionSection:
+    """How the class did in one written question, and how it was marked."""
+
+    item: Item
+    waiting: Sequence[FinalMark]
+    markers: Sequence[_MarkerMean]
+    rubric: Sequence[_RubricTally]
+    alike: Sequence[_AlikeGroup]
+
+
+def _question_section(question: Item, graded: Sequence[FinalMark]) -> _QuestionSection:
+    marks = [final.mark(question.id) for final in graded]
+    return _QuestionSection(
+        item=question,
+        waiting=[final for final in graded if question in final.waiting],
+        markers=_marker_means(marks),
+        rubric=_rubric_tallies(marks),
+        alike=_alike_groups(question, graded),
+    )
+
+
+def _marker_means(marks: Sequence[Mark]) -> list[_MarkerMean]:
+    """Each marker's mean, by name. A mark by hand that came on no sheet was given in Formgrader."""
+    by_marker = defaultdict(list)
+    for mark in marks:
+        if mark.by_hand is not None:
+            by_marker[mark.marker or "Formgrader"].append(mark.by_hand or 0)
+    return [
+        _MarkerMean(marker, answers=len(scores), mean=statistics.mean(scores))
+        for marker, scores in sorted(by_marker.items())
+    ]
+
+
+def _rubric_tallies(marks: Sequence[Mark]) -> list[_RubricTally]:
+    """A tally for each item that any mark by hand was given against."""
+    was_met = defaultdict(list)
+    for mark in marks:
+        if mark.by_hand is not None:
+            for item in mark.rubric:
+                was_met[item.text].append(item.met)
+    return [
+        _RubricTally(text, answers=len(met), percent_met=round(100 * sum(met) / len(met)))
+        for text, met in was_met.items()
+    ]
+
+
+def _alike_groups(question: Item, graded: Sequence[FinalMark]) -> list[_AlikeGroup]:
+    """The answers that are nearly the same as each other, or as the model answer."""
     # A group's members share one answer, and that is no likeness.
-    answered = list({row.submission.upload: row for row in rows if question.id in row.submission.written}.values())
-    texts = [rubric_of(question).model, *(row.submission.written[question.id] for row in answered)]
-    return {
-        "item": question,
-        "waiting": [row for row in rows if question in row.waiting],
-        "markers": [(name, len(own), statistics.mean(own)) for name, own in sorted(by_marker.items())],
-        "rubric": [(text, sum(met), len(met)) for text, met in by_item.items()],
-        "alike": [(0 in group, [answered[n - 1] for n in group if n]) for group in nearly_the_same(texts)],
-    }
+    by_upload = {final.submission.upload: final for final in graded if question.id in final.submission.written}
+    authors = dict(enumerate(by_upload.values(), start=1))  # by the index of their text, after the model's
+    model_index = 0
+    texts = [rubric_of(question).model]
+    texts += [final.submission.written[question.id] for final in authors.values()]
+
+    groups = []
+    for indices in nearly_the_same(texts):
+        students = [authors[index] for index in indices if index != model_index]
+        groups.append(_AlikeGroup(students, like_the_model=model_index in indices))
+    return groups
