@@ -7,6 +7,7 @@ so `Recorded` keeps the work beside it.
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from grader.course.lessons import definition
 from grader.intake.values import Submission
@@ -23,15 +24,23 @@ class Given:
     """A mark as it came on a marking sheet."""
 
     marker: str
-    file: str
-    mark: float | None
+    file: str  # the sheet's name, without its folder, its suffix or a browser's "(1)"
+    mark: float | None  # None where the row has only a comment, or nothing
     rubric: tuple[RubricMark, ...]
     comment: str
-    path: str = ""
+    path: str = ""  # as the instructor gave it, for notes
 
     @property
     def sender(self) -> tuple[str, str]:
+        """Who sent the row. A later row from the same sender is a revision, and not a second opinion."""
         return self.marker, self.file
+
+
+class Dispute(NamedTuple):
+    """Two marks for one answer. It is stored as a list, so the order of its fields is fixed."""
+
+    standing: float  # the gradebook's, which counts
+    other: Given
 
 
 @dataclass(frozen=True)
@@ -41,8 +50,8 @@ class Recorded:
     upload: str
     cells: Mapping[str, str]  # a digest of each answer
     outdated: Mapping[str, float] = field(default_factory=dict)  # marks by hand that were made on other work
-    given: Mapping[str, Given] = field(default_factory=dict)
-    disputed: Mapping[str, tuple[float, Given]] = field(default_factory=dict)  # the mark that stood, and the other
+    given: Mapping[str, Given] = field(default_factory=dict)  # the sheets' rows whose marks were applied
+    disputed: Mapping[str, Dispute] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

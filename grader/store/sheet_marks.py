@@ -1,179 +1,210 @@
-"""Bring the marks from marking sheets into the gradebook. One that is in doubt is named, and not applied."""
+"""Bring the marks from marking sheets into the gradebook. One that is in doubt is named, and not applied.
+
+This module keeps the sheets' files and reads their rows. `grader.store.settling` decides between the rows.
+"""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of, whose_answer
 from grader.errors import UsageError
-from grader.scoring.hand_marks import Given, Recorded, marks_that_count
-from grader.scoring.values import Entry, Mark, RubricMark
+from grader.scoring.hand_marks import Given, marks_that_count
+from grader.scoring.values import Mark, RubricMark
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger
+from grader.store.settling import Answer, settle
 from grader.util.files import checksum, write_file
 from grader.util.spreadsheets import Sheet, read_sheet, unguarded
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book
 
-_FILLED_IN = ("mark", "rubric", "comment")
+_MARKERS_COLUMNS = ("mark", "rubric", "comment")  # those that a marker fills in
+_OUR_SHEET = re.compile(r"marker-\d+\.(html|csv)")
+_COPY_NUMBER = re.compile(r" ?\(\d+\)$")  # which a browser adds to the name of a second download
+_LONGEST_QUOTED_ID = 40
 
 
-@dataclass(frozen=True)
-class _Answer:
-    entry: Entry
-    question: Item
-
-    @property
-    def place(self) -> tuple[str, str, str]:
-        return self.entry.submission.lesson, self.entry.slug, self.question.id
-
-    def __str__(self) -> str:
-        return f"{self.entry.submission.student.id}'s answer to {self.question.id}"
+# The files
 
 
 def read_marking_sheet(path: Path) -> Sheet:
+    """The table in a marker's CSV file. Any other file is refused."""
     if path.suffix.lower() in (".html", ".htm"):
         raise UsageError(f'{path} is the marking page, which holds no marks. Its "Save" button writes a CSV file.')
-    sheet = read_sheet(path, ["id"], ("answer", "marker", *_FILLED_IN))
+    sheet = read_sheet(path, id_headings=["id"], other_headings=["answer", "marker", *_MARKERS_COLUMNS])
     if sheet.keys.count("mark") != 1:
         raise UsageError(f'{path} needs one column named "mark". Is it a sheet that `cbow sheets` wrote?')
     return sheet
 
 
 def put_sheets(folder: GradedFolder, files: Mapping[str, str]) -> list[Path]:
-    """In place of the earlier ones. Returns where those went that somebody had typed into."""
-    home, kept = folder.path / "marking", []
+    """Write new sheets in place of the earlier ones. Returns where those went that somebody had typed into."""
+    home = folder.path / "marking"
+    set_aside = []
     for path in sorted(home.glob("marker-*.*")):
-        if re.fullmatch(r"marker-\d+\.(html|csv)", path.name) and (path.suffix == ".html" or not _is_filled_in(path)):
+        if _is_ours_and_blank(path):
             path.unlink()
         elif path.name in files:
-            kept.append(home / f"earlier-{checksum(path)[:6]}" / path.name)
-            kept[-1].parent.mkdir(exist_ok=True)
-            path.replace(kept[-1])
+            new_path = home / f"earlier-{checksum(path)[:6]}" / path.name
+            new_path.parent.mkdir(exist_ok=True)
+            path.replace(new_path)
+            set_aside.append(new_path)
     for name, text in files.items():
         write_file(home / name, text)
-    return kept
+    return set_aside
+
+
+def _is_ours_and_blank(path: Path) -> bool:
+    """Whether nobody's work is lost with this file. A CSV file that cannot be read may hold some."""
+    if not _OUR_SHEET.fullmatch(path.name):
+        return False
+    if path.suffix == ".html":
+        return True
+    try:
+        sheet = read_marking_sheet(path)
+    except UsageError:
+        return False
+    return not any(_is_filled_in(sheet, line) for line in sheet.rows)
+
+
+def _is_filled_in(sheet: Sheet, line: int) -> bool:
+    return bool(sheet.cell(line, *_MARKERS_COLUMNS))
+
+
+# Their marks
+
+
+@dataclass(frozen=True)
+class _Named:
+    """The answer that a row's id names."""
+
+    answer: Answer
+    slug: str  # that the id was made from; a roster may have renamed the student since
+
+
+@dataclass(frozen=True)
+class _AnswerRows:
+    """Every row that the sheets have for one answer."""
+
+    answer: Answer
+    rows: list[Given] = field(default_factory=list)
 
 
 def apply_sheets(
     sheets: Sequence[Sheet], folder: GradedFolder, ledger: Ledger, book: "Book"
 ) -> tuple[Ledger, list[str]]:
-    """Returns the ledger with who gave each mark, and a note for each mark that was not applied, or was replaced."""
+    """Write the sheets' marks and comments into the gradebook.
+
+    Returns the ledger with who gave each mark, and a note for each mark that was not applied, or was replaced.
+    """
     if not sheets:
         return ledger, []
-    answers, problems = _answers(folder, ledger), []
-    marks = {name: marks_that_count(book.marks(name), own) for name, own in ledger.recorded.items()}
-    recorded = {name: dict(own) for name, own in ledger.recorded.items()}
-    offered: dict[tuple[str, str, str], tuple[_Answer, list[Given]]] = {}
-    for sheet, line in ((one, number) for one in sheets for number in one.rows):
-        try:
-            answer, given = _read(sheet, line, answers)
-            offered.setdefault(answer.place, (answer, []))[1].append(given)
-        except UsageError as error:
-            problems += [f"Not applied: {error}"] * bool(sheet.cell(line, *_FILLED_IN))
+    rows_by_answer, notes = _read_sheets(sheets, _answers_by_id(folder, ledger))
+    standing = {lesson: marks_that_count(book.marks(lesson), records) for lesson, records in ledger.recorded.items()}
 
-    updates: dict[str, dict[tuple[str, str], Mark]] = defaultdict(dict)
-    for (lesson, slug, cell), (answer, offers) in offered.items():
-        standing = marks[lesson][slug].get(cell, Mark())
-        recorded[lesson][slug], new, note = _settle(answer, offers, standing, recorded[lesson][slug])
-        updates[lesson] |= {(slug, cell): new} if new else {}
-        problems += [note] * bool(note)
-    for lesson, own in updates.items():
-        book.mark_by_hand(lesson, own)
-    return replace(ledger, recorded=recorded), problems
+    recorded = {lesson: dict(records) for lesson, records in ledger.recorded.items()}
+    new_marks: dict[str, dict[tuple[str, str], Mark]] = defaultdict(dict)  # by lesson, and by slug and grade id
+    for found in rows_by_answer:
+        lesson = found.answer.lesson
+        slug = found.answer.entry.slug
+        cell = found.answer.question.id
+        mark = standing[lesson][slug].get(cell, Mark())
+        settlement = settle(found.answer, found.rows, standing=mark, record=recorded[lesson][slug])
+        recorded[lesson][slug] = settlement.record
+        if settlement.mark:
+            new_marks[lesson][slug, cell] = settlement.mark
+        if settlement.note:
+            notes.append(settlement.note)
+
+    for lesson, marks in new_marks.items():
+        book.mark_by_hand(lesson, marks)
+    return replace(ledger, recorded=recorded), notes
 
 
-def _answers(folder: GradedFolder, ledger: Ledger) -> dict[str, tuple[str, _Answer]]:
-    """By the first half of a row's id, with the slug that it was made from: a roster may have renamed the student."""
-    answers: dict[str, tuple[str, _Answer]] = {}
-    for name, recorded in ledger.recorded.items():
-        entries = {one.slug: one for one in ledger.entries if one.submission.lesson == name and one.fingerprint}
-        by_upload = {one.submission.upload: one for one in reversed(entries.values())}
-        questions = folder.lesson(name).questions
-        for slug, one in recorded.items():
-            if entry := entries.get(slug) or by_upload.get(one.upload):
-                answers |= {whose_answer(name, item, slug): (slug, _Answer(entry, item)) for item in questions}
+def _answers_by_id(folder: GradedFolder, ledger: Ledger) -> dict[str, _Named]:
+    """Every answer in the folder, by the first half of its row's id, and under each slug that its work has had."""
+    answers = {}
+    for lesson, records in ledger.recorded.items():
+        graded = [entry for entry in ledger.entries if entry.submission.lesson == lesson and entry.fingerprint]
+        by_slug = {entry.slug: entry for entry in graded}
+        first_by_upload = {entry.submission.upload: entry for entry in reversed(graded)}
+        questions = folder.lesson(lesson).questions
+        for slug, record in records.items():
+            entry = by_slug.get(slug) or first_by_upload.get(record.upload)
+            if entry is None:
+                continue
+            for question in questions:
+                answers[whose_answer(lesson, question, slug)] = _Named(Answer(entry, question), slug)
     return answers
 
 
-def _settle(answer: _Answer, rows: Sequence[Given], mark: Mark, own: Recorded) -> tuple[Recorded, Mark | None, str]:
-    """What these rows make of one answer's mark: its record, the mark to write if any, and a note."""
-    cell, offers = answer.question.id, [one for one in rows if one.mark is not None or one.comment]
-    earlier, disputed = own.given.get(cell), dict(own.disputed)
-    if cell in disputed and any(one.sender == disputed[cell][1].sender for one in rows):
-        del disputed[cell]
-    own, note = replace(own, disputed=disputed), ""
-    if not offers:
-        again = next((one for one in rows if earlier and one.sender == earlier.sender), None)
-        if again and mark.by_hand is not None and not mark.outdated:
-            note = f"{again.path} now has nothing for {answer}, and its earlier mark of {mark.by_hand:g} still counts."
-        return own, None, note
-
-    said = list(_opinions(offers, mark, earlier))
-    if len({score for _, score in said}) > 1:
-        other = next((one for one in offers if one.mark not in (None, mark.by_hand)), None)
-        if other and mark.by_hand is not None:
-            own = replace(own, disputed={**disputed, cell: (mark.by_hand, other)})
-        opinions = ", and ".join(f"{who} gives {score:g}" for who, score in said)
-        whose = whose_answer(answer.place[0], answer.question, answer.entry.slug)
-        return own, None, f"Not applied: the markers disagree on {answer} ({whose}): {opinions}."
-
-    offers.sort(key=lambda one: (one.mark is None, not one.rubric, one.marker, one.file))
-    revised = earlier and (mark.outdated or any(one.sender == earlier.sender for one in offers))
-    standing = mark.comment.replace(earlier.comment, "").strip() if earlier and revised else mark.comment
-    comment = "\n".join(dict.fromkeys(one.comment for one in offers if one.comment and one.comment not in standing))
-    given = replace(offers[0], comment=comment)
-    if given.mark is not None and (revised or mark.by_hand is None or mark.outdated):
-        own = replace(own, given={**own.given, cell: given})
-        if earlier and mark.by_hand not in (None, given.mark) and not mark.outdated:
-            change = f"{answer} gets {given.mark:g}, not {mark.by_hand:g}"
-            note = f"{given.path} is taken as a correction of {earlier.path}: {change}."
-    return own, Mark(by_hand=given.mark, comment="\n".join(filter(None, (standing, comment)))), note
+def _read_sheets(sheets: Sequence[Sheet], answers: Mapping[str, _Named]) -> tuple[list[_AnswerRows], list[str]]:
+    """The rows of each answer, and a note for each row that is filled in and cannot be used."""
+    by_answer: dict[str, _AnswerRows] = {}
+    notes = []
+    for sheet in sheets:
+        for line in sheet.rows:
+            row_id = sheet.cell(line, "id").lower()
+            try:
+                answer = _find_answer(sheet, line, row_id, answers)
+                given = _read_row(sheet, line, row_id, answer)
+            except UsageError as error:
+                if _is_filled_in(sheet, line):
+                    notes.append(f"Not applied: {error}")
+                continue
+            present_id = whose_answer(answer.lesson, answer.question, answer.entry.slug)
+            by_answer.setdefault(present_id, _AnswerRows(answer)).rows.append(given)
+    return list(by_answer.values()), notes
 
 
-def _opinions(offers: Sequence[Given], mark: Mark, earlier: Given | None) -> Iterator[tuple[str, float]]:
-    """Who says what. A marker may revise their own mark, and a mark on work that has since changed has no say."""
-    yield from dict.fromkeys((f"{one.marker} ({one.path})", one.mark) for one in offers if one.mark is not None)
-    if mark.by_hand is not None and not mark.outdated:
-        if not earlier or earlier.mark != mark.by_hand:
-            yield "the gradebook", mark.by_hand
-        elif all(one.sender != earlier.sender or one.mark is None for one in offers):
-            yield f"{earlier.marker} ({earlier.path})", mark.by_hand
-
-
-def _read(sheet: Sheet, line: int, answers: Mapping[str, tuple[str, _Answer]]) -> tuple[_Answer, Given]:
-    whose = (row_id := sheet.cell(line, "id").lower()).partition("-")[0]
+def _find_answer(sheet: Sheet, line: int, row_id: str, answers: Mapping[str, _Named]) -> Answer:
+    """The answer that a row is about. It must still be what the marker saw."""
+    whose, _, _ = row_id.partition("-")
     if whose not in answers:
-        raise sheet.error(line, f'no answer in this folder has the id "{row_id[:40]}".')
-    slug, answer = answers[whose]
-    submission, question = answer.entry.submission, answer.question
-    if row_id != answer_id(submission.lesson, question, slug, submission.written.get(question.id, "")):
+        raise sheet.error(line, f'no answer in this folder has the id "{row_id[:_LONGEST_QUOTED_ID]}".')
+    named = answers[whose]
+    answer = named.answer
+    text = answer.entry.submission.written.get(answer.question.id, "")
+    if row_id != answer_id(answer.lesson, answer.question, named.slug, text):
         raise sheet.error(line, f"{answer} ({row_id}), or its rubric, has changed since. Run `cbow sheets` again.")
-    mark = sheet.number(line, sheet.cell(line, "mark"), f"a mark for {row_id}")
-    items, ticked = rubric_of(question).items, sheet.cell(line, "rubric")
-    rubric = tuple(RubricMark(text, marks, str(n) in ticked) for n, (text, marks) in enumerate(items, 1))
-    earned = sum(marks for _, marks, met in rubric if met)
-    mark = earned if mark is None and earned else mark
+    return answer
+
+
+def _read_row(sheet: Sheet, line: int, row_id: str, answer: Answer) -> Given:
+    """What a marker put into a row. Without a mark, the ticked items of the rubric give one."""
+    question = answer.question
+    mark = sheet.number(line, sheet.cell(line, "mark"), what=f"a mark for {row_id}")
+    rubric = _ticked_rubric(question, ticks=sheet.cell(line, "rubric"))
+    from_rubric = sum(item.earned for item in rubric)
+    if mark is None and from_rubric:
+        mark = from_rubric
     if mark is not None and not 0 <= mark <= question.points:
         raise sheet.error(line, f"the mark {mark:g} for {answer} ({row_id}) is out of range: 0 to {question.points:g}.")
+
     if mark == question.points:  # typed as a number, full marks still meet every item
-        rubric = tuple(RubricMark(text, marks, True) for text, marks in items)
-    elif mark is None or not math.isclose(mark, earned):
+        rubric = tuple(item._replace(met=True) for item in rubric)
+    elif mark is None or not math.isclose(mark, from_rubric):  # the ticks do not explain the mark
         rubric = ()
-    file = re.sub(r" ?\(\d+\)$", "", sheet.path.stem)  # as a browser names a second download
-    comment = unguarded(sheet.cell(line, "comment"))
-    return answer, Given(sheet.cell(line, "marker") or file, file, mark, rubric, comment, str(sheet.path))
+
+    file = _COPY_NUMBER.sub("", sheet.path.stem)
+    return Given(
+        marker=sheet.cell(line, "marker") or file,
+        file=file,
+        mark=mark,
+        rubric=rubric,
+        comment=unguarded(sheet.cell(line, "comment")),
+        path=str(sheet.path),
+    )
 
 
-def _is_filled_in(path: Path) -> bool:
-    try:
-        sheet = read_marking_sheet(path)
-    except UsageError:
-        return True
-    return any(sheet.cell(line, *_FILLED_IN) for line in sheet.rows)
+def _ticked_rubric(question: Item, ticks: str) -> tuple[RubricMark, ...]:
+    """The question's rubric, in which an item is met if its digit is among the `ticks`, as in "#1 #3"."""
+    items = enumerate(rubric_of(question).items, start=1)
+    return tuple(RubricMark(text, points, met=str(number) in ticks) for number, (text, points) in items)
