@@ -1,11 +1,15 @@
-"""Read a folder in format 1, which kept only the attempt that counted. That becomes its first download."""
+"""Read a folder in format 1, which kept only the attempt that counted. That becomes its first download.
+
+Format 1 lacks some facts that format 2 keeps. They are recovered from what it did write: its notes, its
+nbgrader_config.py and its results.json. That text is frozen, so no change of our wording can break this.
+"""
 
 import ast
 import csv
 import json
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,107 +27,207 @@ from grader.store.ledger import Ledger, plain_slug
 from grader.store.verdicts import Verdicts
 from grader.util.files import checksum, digest
 
+# What format 1 wrote.
+_NOT_ON_ROSTER = "This student is not on the roster."
+_AROUND_A_PROBLEM = re.compile(r'^".*?"( \(.*?\))? |\.$')  # in a note: the file's name and time, and the full stop
+_COURSE_IN_CONFIG = re.compile(r'"CBOW_COURSE", (.*)\)$', re.M)
+
+_EDITED = "edited"  # in place of a checksum, so that no file matches it
+_SAME_MARK_WITHIN = 1e-6
+
 
 def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tuple[Ledger, list[Upload]]:
-    entries, uploads, notes = [], [], list(saved["notes"])
+    """The ledger for what cbow.json has `saved`, and the uploads that must become its first download."""
+    entries = []
+    uploads = []
     recorded: dict[str, dict[str, Recorded]] = {}
     for old in saved["entries"]:
-        submission, judged = _submission(old["submission"]), old["fingerprint"] and verdicts[old["fingerprint"]]
+        submission = _submission(old["submission"])
+        slug = plain_slug(submission.student.id)
+        fingerprint = old["fingerprint"]
+        judged = verdicts[fingerprint] if fingerprint else None
         if submission.status != "missing":
-            uploads.append(_upload(submission, judged))
-            submission = replace(submission, upload=uploads[-1].id)
-        entries.append(entry := Entry(submission, plain_slug(submission.student.id), old["fingerprint"]))
+            upload = _upload(submission, judged)
+            uploads.append(upload)
+            submission = replace(submission, upload=upload.id)
+        entries.append(Entry(submission, slug, fingerprint))
         if judged:
-            own = Recorded(submission.upload, answer_digests(submission, judged), old["outdated"])
-            recorded.setdefault(submission.lesson, {})[entry.slug] = own
+            record = Recorded(submission.upload, cells=answer_digests(submission, judged), outdated=old["outdated"])
+            recorded.setdefault(submission.lesson, {})[slug] = record
 
-    roster = saved["roster"]
-    try:
-        if roster:
-            read_roster(folder / roster, saved["column"])
-    except UsageError as error:
-        roster, notes = None, [*notes, f"The roster that this folder kept was set aside. Give --roster again. {error}"]
-    summed, sent = (
-        tuple(saved["upload"]),
-        [one.submission.lesson for one in entries if one.submission.status != "missing"],
+    roster, roster_notes = _usable_roster(folder, saved["roster"], saved["column"])
+    assignment = Assignment(
+        course=_course(folder),
+        choice=_lesson_choice(entries, summed=tuple(saved["upload"])),
+        roster=roster,
+        column=saved["column"],
+        deadlines={lesson: _deadline(old) for lesson, old in saved["deadlines"].items()},
     )
-    counts = Counter(sent)
-    taught = tuple(sorted({*summed, *(one for one in counts if 2 * counts[one] > max(counts.values()))} - {UNKNOWN}))
-    deadlines = {
-        name: Deadline(datetime.fromisoformat(one["due"]), one["percent_a_day"])
-        for name, one in saved["deadlines"].items()
-    }
-    choice = LessonChoice(expected=taught, summed=summed, settled=taught)
-    assignment = Assignment(_course(folder), choice, roster=roster, column=saved["column"], deadlines=deadlines)
+    standings = _standings(folder, entries)
+    ledger = Ledger(
+        assignment=assignment,
+        slugs={entry.submission.student.id: entry.slug for entry in entries},
+        recorded=recorded,
+        entries=tuple(entries),
+        notes=(*saved["notes"], *roster_notes),
+        standings=standings,
+        tables=_table_checksums(folder, standings),
+    )
+    return ledger, uploads
 
-    results = []
-    with suppress(OSError, ValueError):
-        results = json.loads((folder / "results.json").read_bytes())["submissions"]
-    counted = {entry.place: entry.submission.upload for entry in entries}
-    standings = tuple(_standing(one, counted.get((one["student"], one["lesson"]), "")) for one in results)
-    slugs = {entry.submission.student.id: entry.slug for entry in entries}
-    return Ledger(
-        assignment, (), slugs, recorded, tuple(entries), tuple(notes), standings, _tables(folder, standings)
-    ), uploads
+
+# The students' work
 
 
 def _submission(old: dict[str, Any]) -> Submission:
     student = Student(**old["student"])
-    label = next(filter(None, map(read_label, old["origin"].split("/"))), None)
-    if not label or not SYSTEMS[label.system].numbered:
-        label = Label("plain", student.id, student.name)
-    label = replace(
-        label, time=old["submitted_at"] and datetime.fromisoformat(old["submitted_at"]), late=old["marked_late"]
+    time = old["submitted_at"] and datetime.fromisoformat(old["submitted_at"])
+    label = replace(_label(student, old["origin"]), time=time, late=old["marked_late"])
+    return Submission(
+        student=student,
+        lesson=old["lesson"],
+        status=old["status"],
+        written=old["written"],
+        origin=old["origin"],
+        label=label,
+        notes=tuple(old["notes"]),
+        needs_look=old["needs_look"],
     )
-    known = {name: old[name] for name in ("lesson", "status", "written", "origin", "needs_look")}
-    return Submission(student, **known, label=label, notes=tuple(old["notes"]))
+
+
+def _label(student: Student, origin: str) -> Label:
+    """The first label in a file's path, if its id is the LMS's own number. Otherwise the student's id says as much."""
+    plain = Label(system="plain", id=student.id, name=student.name)
+    for part in origin.split("/"):
+        label = read_label(part)
+        if label:
+            return label if SYSTEMS[label.system].numbered else plain
+    return plain
 
 
 def _upload(submission: Submission, judged: Judged | None) -> Upload:
-    parts, label = tuple(submission.origin.split("/")), submission.label
-    name = label.file if label.raw == parts[-1] and label.file else parts[-1]
-    if not judged:
-        problem = re.sub(r'^".*?"( \(.*?\))? |\.$', "", submission.notes[0])
-        return Upload(
-            label, File(parts, 0, "", True, (), problem, submission.lesson.removeprefix(UNKNOWN) or None, True), name
-        )
-    attempted, is_script = sum(one.attempted for one in judged.results.values()), name.endswith(".py")
-    work = Work(submission.lesson, tuple(judged.code), submission.written, attempted, is_script, submission.notes)
-    work = replace(work, needs_look=submission.needs_look and submission.student.on_roster is not False)
-    work = replace(work, notes=tuple(note for note in work.notes if note != "This student is not on the roster."))
-    return Upload(label, File(parts, 0, digest(work.lesson, work.code), True, (work,)), name)
+    """The upload that a submission must have come from. Its bytes are gone, so a digest of its code stands for them."""
+    parts = tuple(submission.origin.split("/"))
+    label = submission.label
+    is_renamed_by_lms = label.raw == parts[-1] and label.file
+    name = label.file if is_renamed_by_lms else parts[-1]
+
+    file = File(parts=parts, modified=0, checksum="", meant_as_work=True)
+    if judged:
+        work = _work(submission, judged, is_script=name.endswith(".py"))
+        file = replace(file, checksum=digest(work.lesson, work.code), works=(work,))
+    else:
+        problem = _AROUND_A_PROBLEM.sub("", submission.notes[0])
+        guess = submission.lesson.removeprefix(UNKNOWN) or None
+        file = replace(file, problem=problem, guess=guess, broken=True)
+    return Upload(label, file, name)
 
 
-def _course(folder: Path) -> str | None:
-    with suppress(OSError):
-        if found := re.search(
-            r'"CBOW_COURSE", (.*)\)$', (folder / "nbgrader_config.py").read_text(encoding="utf-8"), re.M
-        ):
-            return str((folder / ast.literal_eval(found[1])).resolve())
-    return None
-
-
-def _standing(result: dict[str, Any], upload: str) -> Standing:
-    items = {name: one["score"] for name, one in (result["exercises"] | result["questions"]).items()}
-    return Standing(
-        result["student"],
-        result["lesson"],
-        result["status"],
-        result["score"],
-        upload,
-        items,
-        (),
-        result["late_penalty"],
+def _work(submission: Submission, judged: Judged, *, is_script: bool) -> Work:
+    """What the file held. Whether its student is on the roster is left out, since each run finds that anew."""
+    is_off_roster = submission.student.on_roster is False
+    return Work(
+        lesson=submission.lesson,
+        code=tuple(judged.code),
+        written=submission.written,
+        attempted=sum(result.attempted for result in judged.results.values()),
+        is_script=is_script,
+        notes=tuple(note for note in submission.notes if note != _NOT_ON_ROSTER),
+        needs_look=submission.needs_look and not is_off_roster,
     )
 
 
-def _tables(folder: Path, standings: tuple[Standing, ...]) -> dict[str, str]:
-    """Format 1 kept no checksum. So grades.csv counts as edited if its marks are not those of results.json."""
-    if not standings or not (path := folder / "grades.csv").is_file():
+# The settings
+
+
+def _usable_roster(folder: Path, name: str | None, column: str | None) -> tuple[str | None, list[str]]:
+    """The name of the folder's roster if it can still be read, or else None and a note."""
+    try:
+        if name:
+            read_roster(folder / name, column)
+    except UsageError as error:
+        return None, [f"The roster that this folder kept was set aside. Give --roster again. {error}"]
+    return name, []
+
+
+def _lesson_choice(entries: Sequence[Entry], summed: tuple[str, ...]) -> LessonChoice:
+    """The lessons that were set: those in the LMS's column, and any sent over half as often as the commonest."""
+    counts = Counter(entry.submission.lesson for entry in entries if entry.submission.status != "missing")
+    most = max(counts.values(), default=0)
+    common = [lesson for lesson, count in counts.items() if count > most / 2]
+    lessons = tuple(sorted({*summed, *common} - {UNKNOWN}))
+    return LessonChoice(expected=lessons, summed=summed, settled=lessons)
+
+
+def _deadline(old: dict[str, Any]) -> Deadline:
+    return Deadline(due=datetime.fromisoformat(old["due"]), percent_a_day=old["percent_a_day"])
+
+
+def _course(folder: Path) -> str | None:
+    """The folder of the instructor's own course, if nbgrader_config.py names one."""
+    try:
+        config = (folder / "nbgrader_config.py").read_text(encoding="utf-8")
+        found = _COURSE_IN_CONFIG.search(config)
+        if not found:
+            return None
+        course = folder / ast.literal_eval(found[1])
+        return str(course.resolve())
+    except OSError:
+        return None
+
+
+# The last run's marks
+
+
+def _standings(folder: Path, entries: Sequence[Entry]) -> tuple[Standing, ...]:
+    """The final marks in results.json, or none if that cannot be read."""
+    try:
+        results = json.loads((folder / "results.json").read_bytes())["submissions"]
+    except (OSError, ValueError):
+        return ()
+    uploads = {entry.place: entry.submission.upload for entry in entries}
+    return tuple(_standing(result, uploads) for result in results)
+
+
+def _standing(result: dict[str, Any], uploads: Mapping[tuple[str, str], str]) -> Standing:
+    """One submission of results.json. `uploads` are the ids of the files that count, by student and lesson."""
+    cells = result["exercises"] | result["questions"]
+    return Standing(
+        student=result["student"],
+        lesson=result["lesson"],
+        status=result["status"],
+        score=result["score"],
+        upload=uploads.get((result["student"], result["lesson"]), ""),
+        items={grade_id: cell["score"] for grade_id, cell in cells.items()},
+        by_hand=(),
+        penalty=result["late_penalty"],
+    )
+
+
+def _table_checksums(folder: Path, standings: Sequence[Standing]) -> dict[str, str]:
+    """The ledger's `tables`. Format 1 kept none, so grades.csv counts as edited if its marks are not results.json's."""
+    path = folder / "grades.csv"
+    if not standings or not path.is_file():
         return {}
-    with suppress(ValueError, LookupError, csv.Error), path.open(encoding="utf-8", newline="") as file:
-        rows = zip(csv.DictReader(file), standings, strict=True)
-        marks = [(row[name], mark) for row, one in rows for name, mark in {**one.items, "score": one.score}.items()]
-        if all(not text if mark is None else abs(float(text) - mark) < 1e-6 for text, mark in marks):
-            return {path.name: checksum(path)}
-    return {path.name: "edited"}
+    return {path.name: checksum(path) if _holds_these_marks(path, standings) else _EDITED}
+
+
+def _holds_these_marks(table: Path, standings: Sequence[Standing]) -> bool:
+    """Whether the table has a row for each standing, in order, with its marks and its total."""
+    try:
+        with table.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        cells = []
+        for row, standing in zip(rows, standings, strict=True):
+            marks = {**standing.items, "score": standing.score}
+            cells += [(row[heading], mark) for heading, mark in marks.items()]
+        return all(_shows(text, mark) for text, mark in cells)
+    except (ValueError, LookupError, csv.Error):
+        return False
+
+
+def _shows(text: str, mark: float | None) -> bool:
+    """Whether a cell's text is this mark."""
+    if mark is None:
+        return not text
+    return abs(float(text) - mark) < _SAME_MARK_WITHIN
