@@ -15,33 +15,49 @@ from grader.intake.values import Submission
 from grader.marking.results import Judged
 from grader.util.markdown import split_pictures
 
+_LINE_WIDTH = 100  # of a written answer, since a code block does not wrap
 
-def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, for_marker: bool) -> str:
-    """With `for_marker`, it also has each verdict, and each question's model answer and rubric."""
-    own = lesson.own_cells(judged.code)
-    answers = {grade_id: judged.code_of(name) or definition(name, own) for name, grade_id in lesson.cell_of.items()}
-    others = [source for source in own if source not in answers.values()]
-    others += [f"# {path}\n{source}" for path, source in judged.modules.items()]
-    cells: list[dict[str, Any]] = []
-    for cell in lesson.release["cells"]:
-        grade_id = grading(cell).get("grade_id", "")
+_Cell = dict[str, Any]
+
+
+def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, *, for_marker: bool) -> str:
+    """The notebook's JSON. With `for_marker`, it also has each verdict, and each question's model answer and rubric."""
+    students_cells = lesson.own_cells(judged.code)
+    answers = {}  # the student's code for each answer cell, by grade id
+    for exercise, grade_id in lesson.cell_of.items():
+        answers[grade_id] = judged.code_of(exercise) or definition(exercise, students_cells)
+    other_code = [source for source in students_cells if source not in answers.values()]
+    other_code += [f"# {path}\n{source}" for path, source in judged.modules.items()]
+
+    cells: list[_Cell] = []
+    for released in lesson.release["cells"]:
+        grade_id = grading(released).get("grade_id", "")
         if grade_id in answers:
-            cells += [new_code_cell(source, id=f"own-{n}") for n, source in enumerate(others)]
-            others = []
-            cell = {**cell, "source": answers[grade_id] or cell["source"]}
+            cells += [new_code_cell(source, id=f"own-{number}") for number, source in enumerate(other_code)]
+            other_code = []  # all of it stands above the first answer
+            cells.append({**released, "source": answers[grade_id] or released["source"]})
         elif grade_id in submission.written:
-            cell = {**cell, "source": _inert(submission.written[grade_id])}
-        elif grade_id in judged.results and for_marker:
-            verdict = {"output_type": "stream", "name": "stdout", "text": judged.results[grade_id].message}
-            cell = {**cell, "outputs": [verdict]}
-        cells.append(cell)
+            cells.append({**released, "source": _inert(submission.written[grade_id])})
+        elif for_marker and grade_id in judged.results:
+            cells.append(_with_output(released, judged.results[grade_id].message))
+        else:
+            cells.append(released)
+
         if for_marker and grade_id in lesson.outline.questions:
-            cells.append(new_markdown_cell(lesson.answer_cells.get(grade_id, ""), id=f"rubric-{len(cells)}"))
+            model_and_rubric = lesson.answer_cells.get(grade_id, "")
+            cells.append(new_markdown_cell(model_and_rubric, id=f"rubric-{len(cells)}"))
     return json.dumps({**lesson.release, "cells": cells})
 
 
+def _with_output(cell: _Cell, text: str) -> _Cell:
+    """The cell, as if it had printed the text."""
+    output = {"output_type": "stream", "name": "stdout", "text": text}
+    return {**cell, "outputs": [output]}
+
+
 def _inert(answer: str) -> str:
-    """A code block that the text cannot close, and then its pictures."""
+    """A written answer as Markdown that can do nothing: a code block that it cannot close, and then its pictures."""
     text, pictures = split_pictures(answer)
-    wrapped = "\n".join(textwrap.fill(line, 100) for line in text.splitlines())
-    return fenced(wrapped) + "".join(f"\n\n![A pasted picture]({one})" for one in pictures)
+    wrapped = "\n".join(textwrap.fill(line, _LINE_WIDTH) for line in text.splitlines())
+    images = [f"![A pasted picture]({address})" for address in pictures]
+    return "\n\n".join([fenced(wrapped), *images])
