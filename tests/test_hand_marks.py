@@ -4,17 +4,18 @@ from made_up import EXERCISE, QUESTION, entry
 from support import FORWARD
 
 from grader.marking.results import Judged, Result
-from grader.scoring.hand_marks import Given, Recorded, marks_that_count, recorded_anew, uncounted
+from grader.scoring.hand_marks import Dispute, Given, Recorded, marks_that_count, recorded_anew, uncounted
 from grader.scoring.lesson_marks import LessonMarks, with_verdicts
 from grader.scoring.ties import best_attempt
-from grader.scoring.values import Mark
+from grader.scoring.values import Mark, RubricMark
 
 NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)
 SHARED = Recorded("the group's file", cells={})
 
 
 def given(marker, mark):
-    return Given(marker, file="sheet", mark=mark, rubric=(("Says why", 2, True),), comment="", path="sheet.csv")
+    rubric = (RubricMark("Says why", 2, met=True),)
+    return Given(marker, file="sheet", mark=mark, rubric=rubric, comment="", path="sheet.csv")
 
 
 def counted(marks, recorded):
@@ -49,7 +50,8 @@ def test_a_mark_is_outdated_until_it_is_changed_or_confirmed():
 
 
 def test_a_sheets_marker_and_dispute_hold_only_while_its_mark_does():
-    recorded = {"ann": Recorded("file", {}, given={"why": given("Al", 2)}, disputed={"why": (2, given("Bo", 0.5))})}
+    dispute = Dispute(standing=2, other=given("Bo", 0.5))
+    recorded = {"ann": Recorded("file", {}, given={"why": given("Al", 2)}, disputed={"why": dispute})}
     kept = counted({"ann": Mark(by_hand=2)}, recorded)["ann"]
     assert (kept.marker, kept.rubric, kept.disputed) == ("Al", (("Says why", 2, True),), "Bo (sheet.csv) gives 0.5")
     assert counted({"ann": Mark(by_hand=1)}, recorded)["ann"] == Mark(by_hand=1)

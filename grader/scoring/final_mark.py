@@ -47,6 +47,7 @@ class FinalMark:
 
     @property
     def feedback(self) -> str:
+        """The path of the feedback page, within the graded folder."""
         return self.entry.feedback
 
     @property
@@ -71,6 +72,7 @@ class FinalMark:
         )
 
     def mark(self, grade_id: str) -> Mark:
+        """One cell's mark, which is blank if the gradebook has none."""
         return self.marks.get(grade_id, _NO_MARK)
 
 
@@ -180,7 +182,8 @@ def _doubts_from_roster(submission: Submission, enrolment: Enrolment | None) -> 
     doubts = list(enrolment.doubts)
     label = submission.label
     is_numbered = enrolment.renumbered and label.system == "moodle"
-    if is_numbered and label.id != submission.student.id and not submission.group:
+    has_another_number = label.id != submission.student.id and not submission.group
+    if is_numbered and has_another_number:
         doubts.append(
             f"The file is participant {label.id}'s, and the worksheet has this name as {submission.student.id}. "
             "Is one of the two from another assignment?"
@@ -189,6 +192,7 @@ def _doubts_from_roster(submission: Submission, enrolment: Enrolment | None) -> 
 
 
 def _doubts_without_work(adjustment: Adjustment) -> list[str]:
+    """A doubt for points that have no score to be added to."""
     if adjustment.points:
         return [f"The adjustment of {adjustment.points:+g} was not applied, because no work was graded."]
     return []

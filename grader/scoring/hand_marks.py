@@ -47,7 +47,7 @@ class Dispute(NamedTuple):
 class Recorded:
     """The work that stands under one student's marks in the gradebook. Each mapping is by grade id."""
 
-    upload: str
+    upload: str  # the id of its file
     cells: Mapping[str, str]  # a digest of each answer
     outdated: Mapping[str, float] = field(default_factory=dict)  # marks by hand that were made on other work
     given: Mapping[str, Given] = field(default_factory=dict)  # the sheets' rows whose marks were applied
@@ -117,11 +117,11 @@ def left_behind(stored: ClassMarks, recorded: Mapping[str, Recorded], present: C
         return []
 
     heirs: dict[str, str] = {}  # by upload
-    marked: set[tuple[str, str]] = set()  # each an upload and a cell
+    marked_cells: dict[str, set[str]] = defaultdict(set)  # by upload
     for slug in sorted(present):
         upload = recorded[slug].upload
         heirs.setdefault(upload, slug)
-        marked.update((upload, cell) for cell, mark in stored[slug].items() if _is_by_a_person(mark))
+        marked_cells[upload].update(cell for cell, mark in stored[slug].items() if _is_by_a_person(mark))
 
     counting = marks_that_count(stored, recorded)
     found = []
@@ -130,7 +130,7 @@ def left_behind(stored: ClassMarks, recorded: Mapping[str, Recorded], present: C
         if upload not in heirs:
             continue
         for cell, mark in counting[heirs[upload]].items():
-            if _is_by_a_person(mark) and not mark.outdated and (upload, cell) not in marked:
+            if _is_by_a_person(mark) and not mark.outdated and cell not in marked_cells[upload]:
                 found.append(LeftBehind(old_slug=slug, new_slug=heirs[upload], cell=cell, mark=mark))
     return found
 
@@ -153,11 +153,12 @@ def _with_history(mark: Mark, cell: str, record: Recorded) -> Mark:
     given = record.given.get(cell)
     if given and mark.by_hand == given.mark:
         mark = replace(mark, marker=given.marker, rubric=given.rubric)
-    if cell in record.disputed:
-        standing, other = record.disputed[cell]
-        if mark.by_hand == standing:
-            mark = replace(mark, disputed=f"{other.marker} ({other.path}) gives {other.mark:g}")
-    if cell in record.outdated and mark.by_hand == record.outdated[cell] and mark.flagged:
+    dispute = record.disputed.get(cell)
+    if dispute and mark.by_hand == dispute.standing:
+        other = dispute.other
+        mark = replace(mark, disputed=f"{other.marker} ({other.path}) gives {other.mark:g}")
+    was_made_on_other_work = cell in record.outdated and mark.by_hand == record.outdated[cell]
+    if was_made_on_other_work and mark.flagged:  # to confirm a mark in Formgrader clears its flag
         mark = replace(mark, outdated=True)
     return mark
 

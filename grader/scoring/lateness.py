@@ -80,6 +80,7 @@ class Timing:
         return self._doubt_on_given_days(days)
 
     def _doubt_without_days(self) -> str:
+        """A doubt for work that may be late, where nothing tells by how much."""
         system = SYSTEMS.get(self.submission.label.system)
         if self.due() and system and system.timed:
             return f"The time of handing in is missing, or could not be read in just one way, {_GIVE_DAYS_LATE}"
@@ -88,6 +89,7 @@ class Timing:
         return ""
 
     def _doubt_on_counted_days(self, days: int) -> str:
+        """A doubt on whether the file's time is the one to count from."""
         if self._roster_has_a_later_time():
             return "The roster has a later submission than the file that was graded. Download the submissions again."
         days_when_first_sent = self._days_begun(self.submission.first_sent)
@@ -96,6 +98,7 @@ class Timing:
         return ""
 
     def _doubt_on_given_days(self, days: int) -> str:
+        """A doubt for adjustments that contradict themselves."""
         counted = self._days_begun(self.submission.label.time)
         if self.adjustment.due and counted not in (None, days):
             return f"The adjustments give days_late, which counts, and a due date that would make it {counted}."
@@ -110,6 +113,7 @@ class Timing:
         return max(0, math.ceil(overdue / timedelta(days=1)))
 
     def _extension(self) -> datetime | None:
+        """The LMS's date for this student, if it is later than the class's."""
         granted = self.enrolment.extension if self.enrolment else None
         if granted and self.deadline.due and _time_after(granted, self.deadline.due) > _SHORTEST_EXTENSION:
             return granted

@@ -37,7 +37,7 @@ def with_verdicts(
     earlier_at = {entry.place: entry for entry in earlier}
     marks = dict(stored.marks)
     recorded = dict(stored.recorded)
-    present = []
+    present = []  # the slugs with graded work in this lesson
     new_work = []
     for entry in entries:
         if entry.submission.lesson != lesson.name or not entry.fingerprint:
@@ -45,7 +45,8 @@ def with_verdicts(
         present.append(entry.slug)
         judged = verdicts[entry.fingerprint]
         old_marks = marks.get(entry.slug, {})
-        if entry == earlier_at.get(entry.place) and _hold_verdicts(old_marks, judged):
+        is_already_stored = entry == earlier_at.get(entry.place) and _hold_verdicts(old_marks, judged)
+        if is_already_stored:
             continue
         recorded[entry.slug], changed = recorded_anew(recorded.get(entry.slug), entry, judged, old_marks)
         new_marks = _rescored(old_marks, _automatic_scores(lesson, entry, judged), changed)
@@ -95,15 +96,15 @@ def _with_adopted_marks(current: LessonMarks, present: Sequence[str]) -> LessonM
     marks = dict(current.marks)
     recorded = dict(current.recorded)
     adopted = {}
-    for left in left_behind(current.marks, current.recorded, present):
-        heir = left.new_slug
-        mark = replace(marks[heir][left.cell], comment=left.mark.comment)
-        if left.mark.by_hand is not None:
-            mark = replace(mark, by_hand=left.mark.by_hand, flagged=False)
-        marks[heir] = {**marks[heir], left.cell: mark}
-        adopted[heir, left.cell] = mark
+    for orphan in left_behind(current.marks, current.recorded, present):
+        heir = orphan.new_slug
+        mark = replace(marks[heir][orphan.cell], comment=orphan.mark.comment)
+        if orphan.mark.by_hand is not None:
+            mark = replace(mark, by_hand=orphan.mark.by_hand, flagged=False)
+        marks[heir] = {**marks[heir], orphan.cell: mark}
+        adopted[heir, orphan.cell] = mark
 
-        given = current.recorded[left.old_slug].given.get(left.cell)
+        given = current.recorded[orphan.old_slug].given.get(orphan.cell)
         if given:
-            recorded[heir] = replace(recorded[heir], given={**recorded[heir].given, left.cell: given})
+            recorded[heir] = replace(recorded[heir], given={**recorded[heir].given, orphan.cell: given})
     return replace(current, marks=marks, recorded=recorded, adopted=adopted)

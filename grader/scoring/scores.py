@@ -36,18 +36,18 @@ def score_class(
 
     `verdicts` are by fingerprint, and `student_id` tells whom the instructor meant by a name.
     """
-    counting = {name: marks_that_count(held.marks, held.recorded) for name, held in lessons.items()}
+    counting = {name: marks_that_count(stored.marks, stored.recorded) for name, stored in lessons.items()}
     lesson_names = {entry.submission.lesson for entry in entries}
     adjustments = {name: assignment.adjustments_for(name, student_id) for name in lesson_names}
 
     final_marks = []
     for entry in sorted(entries, key=lambda entry: entry.place):
         student, name = entry.place
-        held = lessons.get(name)
+        stored = lessons.get(name)
         final = final_mark(
             entry,
-            lesson=held.lesson if held else None,
-            judged=verdicts[entry.fingerprint] if held and entry.fingerprint else None,
+            lesson=stored.lesson if stored else None,
+            judged=verdicts[entry.fingerprint] if stored and entry.fingerprint else None,
             marks=counting.get(name, {}).get(entry.slug, {}),
             deadline=assignment.deadlines.get(name, Deadline()),
             adjustment=adjustments[name].get(student, Adjustment(student)),
@@ -56,6 +56,6 @@ def score_class(
         final_marks.append(final)
 
     notes = []
-    for name, held in lessons.items():
-        notes += uncounted(name, held.marks, held.recorded, entries)
+    for name, stored in lessons.items():
+        notes += uncounted(name, stored.marks, stored.recorded, entries)
     return Scores(final_marks, changes(last_run, final_marks), notes)

@@ -33,7 +33,7 @@ class StudentTotal:
 class Term:
     """The totals of a class, in the order of the students' ids."""
 
-    assignments: tuple[str, ...]
+    assignments: tuple[str, ...]  # each as "folder/lesson"
     students: tuple[StudentTotal, ...]
 
 

@@ -9,34 +9,36 @@ from grader.intake.values import Submission
 
 @dataclass(frozen=True)
 class Entry:
-    """The submission that counts. Its code is kept with its verdict, under the fingerprint."""
+    """A submission as a graded folder keeps it. Its code is kept with its verdicts, under the fingerprint."""
 
     submission: Submission
     slug: str  # the student's name for folders, and in the gradebook
-    fingerprint: str | None = None
+    fingerprint: str | None = None  # None where no work was graded
 
     @property
     def place(self) -> tuple[str, str]:
+        """The student's id and the lesson. Just one entry counts in each place."""
         return self.submission.student.id, self.submission.lesson
 
     @property
     def feedback(self) -> str:
+        """The path of the feedback page, within the graded folder."""
         return f"feedback/{self.slug}/{self.submission.lesson}.html"
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A mark and what it was made of, so that the next run can say what changed."""
+    """A final mark and what it was made of, so that the next run can say what changed."""
 
     student: str
     lesson: str
     status: str
     score: float | None
-    upload: str
-    items: Mapping[str, float | None]
-    by_hand: Sequence[str]
-    penalty: float = 0
-    points: float = 0
+    upload: str  # the id of the file that counted
+    items: Mapping[str, float | None]  # each cell's mark, by grade id
+    by_hand: Sequence[str]  # the cells whose marks a person had a part in
+    penalty: float = 0  # for lateness
+    points: float = 0  # the adjustment
 
 
 class RubricMark(NamedTuple):
@@ -53,13 +55,15 @@ class RubricMark(NamedTuple):
 
 @dataclass(frozen=True)
 class Mark:
-    """What the gradebook holds for one cell."""
+    """One student's mark for one cell, with its history."""
 
+    # What the gradebook holds.
     automatic: float | None = None
     by_hand: float | None = None
-    extra: float = 0
+    extra: float = 0  # Formgrader's extra credit
     flagged: bool = False  # nbgrader's "needs manual grade"
     comment: str = ""
+    # What `hand_marks.marks_that_count` adds from the ledger.
     outdated: bool = False  # it was marked by hand, and the work has changed since
     disputed: str = ""  # who gives which other mark
     marker: str = ""  # whose sheet it came from
@@ -67,6 +71,6 @@ class Mark:
 
     @property
     def score(self) -> float | None:
-        """None while it waits for a person."""
+        """The mark that counts, with any extra credit. None while it waits for a person."""
         base = self.automatic if self.by_hand is None else self.by_hand
         return None if base is None else base + self.extra
