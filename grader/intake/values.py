@@ -12,6 +12,7 @@ from grader.lms.labels import Label, Student
 from grader.util.files import digest
 
 UNKNOWN = "unknown"  # the lesson of a file that could not be read
+_LONGEST_NAME = 120  # of a file, in a note
 
 Status = Literal["graded", "unreadable", "missing"]
 
@@ -21,9 +22,9 @@ class Work:
     """What one file holds of one lesson."""
 
     lesson: str
-    code: tuple[str, ...]
-    written: Mapping[str, str]
-    attempted: int  # exercises that are more than the stub
+    code: tuple[str, ...]  # every code cell
+    written: Mapping[str, str]  # the answers in words, by question
+    attempted: int  # how many exercises are more than the stub
     is_script: bool
     notes: tuple[str, ...]
     incidental: bool = False  # the file is mainly another lesson's
@@ -31,15 +32,18 @@ class Work:
 
     @property
     def untouched(self) -> bool:
+        """Whether it answers nothing, like the lesson as it was handed out."""
         return not self.attempted and not self.written
 
 
 @dataclass(frozen=True)
 class File:
+    """A file in a download, and what could be read from it. Its bytes are not kept."""
+
     parts: tuple[str, ...]  # its path in the download
-    modified: float
+    modified: float  # when it was last saved, in seconds
     checksum: str
-    meant_as_work: bool
+    meant_as_work: bool  # and not a stray, so that its problem is worth reporting
     works: tuple[Work, ...] = ()
     problem: str = ""  # why there is no work; completes a sentence that starts with the name
     guess: str | None = None  # the lesson of a file with a problem
@@ -49,6 +53,7 @@ class File:
 
     @property
     def is_checkpoint(self) -> bool:
+        """Whether it is a copy that Jupyter made by itself."""
         return ".ipynb_checkpoints" in self.parts
 
 
@@ -63,27 +68,34 @@ class Upload:
 
     @property
     def id(self) -> str:
-        """The same in every download that holds it. A time that only a roster gave is no part of it."""
+        """A digest that every download of the file shares. A time that only a roster gave is no part of it."""
         label = self.label
         return digest(label.system, label.id, label.raw or str(label.time), self.name, self.file.checksum)
 
     @property
     def sequence(self) -> tuple[datetime, int]:
+        """A key for the order of arrival: the time, and then the LMS's number. See `clock`."""
         time = self.label.time or datetime.min
         return time.replace(tzinfo=time.tzinfo or timezone.utc), self.label.order
 
     @property
     def clock(self) -> tuple[bool, bool]:
-        """Only with equal clocks can two sequences be compared."""
+        """Which parts of `sequence` are known. Only with equal clocks can two sequences be compared."""
         return bool(self.label.time), bool(self.label.order)
 
     def __str__(self) -> str:
-        name = self.name if len(self.name) <= 120 else f"...{self.name[-117:]}"
+        """The upload as a note names it."""
+        name = self.name
+        if len(name) > _LONGEST_NAME:
+            kept = _LONGEST_NAME - len("...")
+            name = f"...{name[-kept:]}"
         return f'"{name}" ({self.label.time:%Y-%m-%d %H:%M})' if self.label.time else f'"{name}"'
 
 
 @dataclass(frozen=True)
 class Program:
+    """All the code of a submission, which is all of it that marking sees."""
+
     cells: tuple[str, ...] = ()  # every code cell, in the order of the file
     modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files that it uses, by path
 
@@ -101,10 +113,11 @@ class Submission:
     label: Label = Label("plain", "")  # its time is naive where the LMS gives no time zone
     upload: str = ""  # the id of the file that counts
     group: str = ""
-    own: bool = True  # and not a team-mate's file
+    own: bool = True  # the student handed the file in, and not a team-mate
     notes: tuple[str, ...] = ()
     first_sent: datetime | None = None  # if the same work came before
     needs_look: bool = False  # one of the notes asks for a person's decision
 
     def flagged(self, note: str) -> "Submission":
+        """The submission with one more note, which asks for a person's decision."""
         return replace(self, notes=(*self.notes, note), needs_look=True)

@@ -1,4 +1,7 @@
-"""Who a student is, and what an LMS says of one of their files."""
+"""Who a student is, and what an LMS says of one of their files.
+
+A graded folder stores these, so their fields are part of its format.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,6 +9,8 @@ from datetime import datetime
 
 @dataclass(frozen=True)
 class Student:
+    """One student, under the roster's id if they are on it."""
+
     id: str
     name: str = ""
     on_roster: bool | None = None  # None when there is no roster
@@ -16,10 +21,10 @@ class Label:
     """What a file's name or place says of it: whose it is, and when it came."""
 
     system: str  # an LMS, or "plain"
-    id: str
-    name: str = ""
+    id: str  # of the sender, as that system has it
+    name: str = ""  # of the sender
     file: str = ""  # the name that the student gave the file
     time: datetime | None = None
     order: int = 0  # where the LMS gives no time, but numbers its uploads
-    late: bool = False
+    late: bool = False  # the LMS says so
     raw: str = ""  # the LMS's whole name for the file or folder
