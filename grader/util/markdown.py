@@ -1,4 +1,4 @@
-"""Pictures and code blocks in Markdown."""
+"""The pictures that are pasted into Markdown."""
 
 import re
 
