@@ -11,20 +11,24 @@ from typing import Any
 import nbformat
 from nbgrader import api
 from nbgrader.utils import compute_checksum, is_locked
-from sqlalchemy import URL, Connection, bindparam, create_engine, select, text
+from sqlalchemy import URL, Connection, create_engine, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import scoped_session, sessionmaker
 
 from grader.course.lessons import Lesson, grading
+from grader.lms.labels import Student
 from grader.scoring.lesson_marks import NewWork
 from grader.scoring.values import Entry, Mark
+from grader.store.gradebook_tables import Batch, LessonTables, find_notebook
 from grader.store.staging import gradebook_error
 from grader.util.files import replacing
+
+_HARMLESS_LOOKALIKES = str.maketrans("<>&\"'\\`", "‹›＆”’∕’")
 
 
 @contextmanager
 def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
-    """One transaction, in which nobody else can write. Without `commit`, nothing is changed."""
+    """Open the gradebook for one transaction, in which nobody else can write. Without `commit`, nothing is changed."""
     path = folder.resolve() / "gradebook.db"
     try:
         if not path.exists():
@@ -40,124 +44,65 @@ def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
 
 
 class Book:
-    """nbgrader's calls are slow, so a class goes through its tables."""
+    """An open gradebook, in our terms: lessons by name, students by slug, and cells by grade id."""
 
     def __init__(self, gradebook: api.Gradebook, connection: Connection) -> None:
-        self._book, self._db, self._connection = gradebook, gradebook.db, connection
+        self._nbgrader = gradebook
+        self._db = gradebook.db
+        self._connection = connection
 
     def commit(self, number: int) -> None:
+        """End the transaction, under the `number` by which `Staging` will know that it counted."""
         self._db.commit()
         self._connection.exec_driver_sql(f"PRAGMA user_version = {number}")
         self._connection.commit()
 
+    # Lessons
+
     def knows(self, lesson: str) -> bool:
-        notebooks = api.Notebook.__table__
-        return self._db.execute(select(notebooks).where(notebooks.c.name == lesson)).first() is not None
+        return find_notebook(self._db, lesson).first() is not None
 
     def describe(self, lesson: Lesson) -> None:
         """Record a lesson's cells, as `nbgrader generate_assignment` would."""
-        book, name = self._book, lesson.name
-        book.update_or_create_assignment(name)
-        kernel = json.dumps(lesson.source["metadata"].get("kernelspec", {}))
-        notebook = book.update_or_create_notebook(name, name, kernelspec=kernel)
+        self._nbgrader.update_or_create_assignment(lesson.name)
+        kernelspec = json.dumps(lesson.source["metadata"].get("kernelspec", {}))
+        notebook = self._nbgrader.update_or_create_notebook(lesson.name, assignment=lesson.name, kernelspec=kernelspec)
         released = {grading(cell).get("grade_id"): cell for cell in lesson.release["cells"]}
         self._drop_old_cells(notebook, released)
-
         for cell in lesson.source["cells"]:
-            if not (grade_id := (meta := grading(cell)).get("grade_id")):
-                continue
-            place, kind = (grade_id, name, name), cell["cell_type"]
-            if meta.get("grade"):
-                book.update_or_create_grade_cell(*place, max_score=meta["points"], cell_type=kind)
-            if meta.get("task"):
-                book.update_or_create_task_cell(*place, max_score=meta["points"], cell_type=kind)
-            if meta.get("solution"):
-                book.update_or_create_solution_cell(*place)
-            source = (released[grade_id] if meta.get("solution") else cell)["source"]
-            stored = nbformat.from_dict({**released[grade_id], "source": source})
-            state = {"locked": is_locked(stored), "source": source, "checksum": compute_checksum(stored)}
-            book.update_or_create_source_cell(*place, cell_type=kind, **state)
+            grade_id = grading(cell).get("grade_id")
+            if grade_id:
+                self._describe_cell(lesson.name, cell, released=released[grade_id])
 
-    def record(self, lesson: str, updates: Iterable[NewWork]) -> None:
-        """Write automatic scores. Marks and comments entered by hand stay as they are."""
-        assignment_id, notebook_id, cells = self._lesson(lesson)
-        students = set(self._db.scalars(select(api.Student.id)))
-        handed_in = self._handed_in(notebook_id)
-        grades, comments = self._existing(api.Grade, notebook_id), self._existing(api.Comment, notebook_id)
-        batch = _Batch()
-        for update in updates:
-            submission, student = update.entry.submission, update.entry.slug
-            if student not in students:
-                batch.put(api.Student, None, student)
-            time = submission.label.time and submission.label.time.astimezone(timezone.utc).replace(tzinfo=None)
-            old_assignment, old_notebook = handed_in.get(student, (None, None))
-            whose = {"assignment_id": assignment_id, "student_id": student}
-            parent = batch.put(api.SubmittedAssignment, old_assignment, **whose, timestamp=time)
-            own = old_notebook or batch.put(api.SubmittedNotebook, None, assignment_id=parent, notebook_id=notebook_id)
-            for cell_id, (grade_id, kind) in cells.items():
-                if kind != "SolutionCell" and grade_id in update.marks:
-                    mark = update.marks[grade_id]
-                    old = grades.get((own, cell_id))
-                    values: dict[str, Any] = {"auto_score": mark.automatic, "needs_manual_grade": mark.flagged}
-                    batch.put(api.Grade, old and old.id, notebook_id=own, cell_id=cell_id, **values)
-                if kind != "GradeCell" and (own, cell_id) not in comments:
-                    batch.put(api.Comment, None, notebook_id=own, cell_id=cell_id)
-        batch.write(self._db)
+    def _describe_cell(self, lesson: str, cell: dict[str, Any], *, released: dict[str, Any]) -> None:
+        """Record one `cell` of a lesson's source, which students get as `released`."""
+        roles = grading(cell)
+        which = {"name": roles["grade_id"], "notebook": lesson, "assignment": lesson}
+        cell_type = cell["cell_type"]
+        if roles.get("grade"):
+            self._nbgrader.update_or_create_grade_cell(**which, max_score=roles["points"], cell_type=cell_type)
+        if roles.get("task"):
+            self._nbgrader.update_or_create_task_cell(**which, max_score=roles["points"], cell_type=cell_type)
+        if roles.get("solution"):
+            self._nbgrader.update_or_create_solution_cell(**which)
 
-    def marks(self, lesson: str) -> dict[str, dict[str, Mark]]:
-        """By student's slug and grade id."""
-        _, notebook_id, cells = self._lesson(lesson)
-        student_of = {own: student for student, (_, own) in self._handed_in(notebook_id).items()}
-        comments = self._existing(api.Comment, notebook_id)
-        words = {(own, cells[cell][0]): row.manual_comment or "" for (own, cell), row in comments.items()}
-        marks: dict[str, dict[str, Mark]] = defaultdict(dict)
-        for (own, grade_id), comment in words.items():
-            marks[student_of[own]][grade_id] = Mark(comment=comment)
-        for (own, cell_id), row in self._existing(api.Grade, notebook_id).items():
-            grade_id = cells[cell_id][0]
-            scores = row.auto_score, row.manual_score, row.extra_credit or 0, bool(row.needs_manual_grade)
-            marks[student_of[own]][grade_id] = Mark(*scores, words.get((own, grade_id), ""))
-        return marks
-
-    def mark_by_hand(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
-        """By student's slug and grade id, as Formgrader would."""
-        _, notebook_id, cells = self._lesson(lesson)
-        student_of, batch = {own: student for student, (_, own) in self._handed_in(notebook_id).items()}, _Batch()
-        for model in (api.Grade, api.Comment):
-            for (own, cell_id), row in self._existing(model, notebook_id).items():
-                mark = marks.get((student_of[own], cells[cell_id][0]))
-                if mark and model is api.Comment:
-                    batch.put(model, row.id, manual_comment=mark.comment or None)
-                elif mark and mark.by_hand is not None:
-                    batch.put(model, row.id, manual_score=mark.by_hand, needs_manual_grade=False)
-        batch.write(self._db)
-
-    def name_students(self, entries: Iterable[Entry]) -> None:
-        """Formgrader prints "last, first", unescaped, and "None" for a part that is missing."""
-        batch = _Batch()
-        for slug, student in {entry.slug: entry.submission.student for entry in entries}.items():
-            name = (student.name or student.id).translate(str.maketrans("<>&\"'\\`", "‹›＆”’∕’"))
-            last, _, first = name.partition(", ") if ", " in name else name.rpartition(" ")[::-1]
-            batch.put(api.Student, slug, last_name=last, first_name=first)
-        batch.write(self._db)
-
-    def set_penalties(self, lesson: str, penalties: Mapping[str, float]) -> None:
-        """So that nbgrader's own export agrees with ours."""
-        batch = _Batch()
-        for student, (_, own) in self._handed_in(self._lesson(lesson)[1]).items():
-            batch.put(api.SubmittedNotebook, own, late_submission_penalty=penalties.get(student, 0))
-        batch.write(self._db)
+        # An answer is kept without its solution, and a test with its hidden part.
+        source = released["source"] if roles.get("solution") else cell["source"]
+        kept = nbformat.from_dict({**released, "source": source})
+        self._nbgrader.update_or_create_source_cell(
+            **which, cell_type=cell_type, locked=is_locked(kept), source=source, checksum=compute_checksum(kept)
+        )
 
     def _drop_old_cells(self, notebook: api.Notebook, released: Collection[str | None]) -> None:
         """Forget the cells that a lesson no longer has, unless somebody has marked them by hand."""
-        by_hand = {
-            cell
-            for own in self.marks(notebook.name).values()
-            for cell, mark in own.items()
-            if mark.by_hand is not None or mark.comment or mark.extra
-        }
+        to_keep = set(released)
+        for marks in self.marks(notebook.name).values():
+            for grade_id, mark in marks.items():
+                if mark.by_hand is not None or mark.comment or mark.extra:
+                    to_keep.add(grade_id)
+
         for cell in (*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells):
-            if cell.name not in {*released, *by_hand}:
+            if cell.name not in to_keep:
                 for table in (api.Grade.__table__, api.Comment.__table__):
                     self._db.execute(table.delete().where(table.c.cell_id == cell.id))
                 self._db.delete(cell)
@@ -166,48 +111,113 @@ class Book:
                 self._db.delete(cell)
         self._db.commit()
 
-    def _lesson(self, lesson: str) -> tuple[str, str, dict[str, tuple[str, str]]]:
-        """Its assignment's id, its notebook's id, and each cell's grade id and kind."""
-        notebooks, cells = api.Notebook.__table__, api.BaseCell.__table__
-        notebook = self._db.execute(select(notebooks).where(notebooks.c.name == lesson)).one()
-        rows = self._db.execute(select(cells).where(cells.c.notebook_id == notebook.id))
-        return notebook.assignment_id, notebook.id, {row.id: (row.name, row.type) for row in rows}
+    # Marks
 
-    def _handed_in(self, notebook_id: str) -> dict[str, tuple[str, str]]:
-        assignments, notebooks = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
-        query = select(assignments.c.student_id, assignments.c.id, notebooks.c.id).join(notebooks)
-        rows = self._db.execute(query.where(notebooks.c.notebook_id == notebook_id))
-        return {student: (assignment, notebook) for student, assignment, notebook in rows}
+    def marks(self, lesson: str) -> dict[str, dict[str, Mark]]:
+        """A lesson's marks and comments, by slug and grade id."""
+        tables = LessonTables(self._db, lesson)
+        marks: dict[str, dict[str, Mark]] = defaultdict(dict)
+        for comment in tables.rows(api.Comment):
+            marks[comment.slug][comment.grade_id] = Mark(comment=comment.row.manual_comment or "")
+        for grade in tables.rows(api.Grade):
+            commented = marks[grade.slug].get(grade.grade_id, Mark())
+            marks[grade.slug][grade.grade_id] = Mark(
+                automatic=grade.row.auto_score,
+                by_hand=grade.row.manual_score,
+                extra=grade.row.extra_credit or 0,
+                flagged=bool(grade.row.needs_manual_grade),
+                comment=commented.comment,
+            )
+        return marks
 
-    def _existing(self, model: Any, notebook_id: str) -> dict[tuple[str, str], Any]:
-        table, notebooks = model.__table__, api.SubmittedNotebook.__table__
-        rows = self._db.execute(select(table).join(notebooks).where(notebooks.c.notebook_id == notebook_id))
-        return {(row.notebook_id, row.cell_id): row for row in rows}
+    def record(self, lesson: str, new_work: Iterable[NewWork]) -> None:
+        """Write automatic scores, and add the rows that are missing. Marks and comments by hand stay as they are."""
+        tables = LessonTables(self._db, lesson)
+        students = set(self._db.scalars(select(api.Student.id)))
+        grade_rows = tables.row_ids(api.Grade)
+        comment_rows = tables.row_ids(api.Comment)
+        batch = Batch()
+        for work in new_work:
+            slug = work.entry.slug
+            if slug not in students:
+                batch.insert(api.Student, id=slug)
+            notebook_id = _hand_in(work.entry, tables, batch)
+            for cell_id, cell in tables.cells.items():
+                if cell.takes_a_grade and cell.grade_id in work.marks:
+                    mark = work.marks[cell.grade_id]
+                    scores = {"auto_score": mark.automatic, "needs_manual_grade": mark.flagged}
+                    if (slug, cell_id) in grade_rows:
+                        batch.update(api.Grade, grade_rows[slug, cell_id], **scores)
+                    else:
+                        batch.insert(api.Grade, notebook_id=notebook_id, cell_id=cell_id, **scores)
+                if cell.takes_a_comment and (slug, cell_id) not in comment_rows:
+                    batch.insert(api.Comment, notebook_id=notebook_id, cell_id=cell_id)
+        batch.write(self._db)
+
+    def mark_by_hand(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
+        """Write marks and comments as Formgrader would. They are by slug and grade id. None erases no mark."""
+        tables = LessonTables(self._db, lesson)
+        batch = Batch()
+        for grade in tables.rows(api.Grade):
+            mark = marks.get((grade.slug, grade.grade_id))
+            if mark and mark.by_hand is not None:
+                batch.update(api.Grade, grade.row.id, manual_score=mark.by_hand, needs_manual_grade=False)
+        for comment in tables.rows(api.Comment):
+            mark = marks.get((comment.slug, comment.grade_id))
+            if mark:
+                batch.update(api.Comment, comment.row.id, manual_comment=mark.comment or None)
+        batch.write(self._db)
+
+    # What only nbgrader reads
+
+    def name_students(self, entries: Iterable[Entry]) -> None:
+        """Write the students' names, for Formgrader to show."""
+        students = {entry.slug: entry.submission.student for entry in entries}
+        batch = Batch()
+        for slug, student in students.items():
+            last, first = _last_and_first_name(student)
+            batch.update(api.Student, slug, last_name=last, first_name=first)
+        batch.write(self._db)
+
+    def set_penalties(self, lesson: str, penalties: Mapping[str, float]) -> None:
+        """Write what comes off each student's total, by slug, so that nbgrader's own export agrees with ours."""
+        batch = Batch()
+        for slug, handed_in in LessonTables(self._db, lesson).handed_in.items():
+            batch.update(api.SubmittedNotebook, handed_in.notebook_id, late_submission_penalty=penalties.get(slug, 0))
+        batch.write(self._db)
 
 
-class _Batch:
-    def __init__(self) -> None:
-        self._rows: dict[tuple[Any, bool], list[dict[str, Any]]] = defaultdict(list)
+def _hand_in(entry: Entry, tables: LessonTables, batch: Batch) -> str:
+    """Record that, and when, a student handed the lesson in. Returns the id of their SubmittedNotebook."""
+    time = entry.submission.label.time
+    timestamp = time.astimezone(timezone.utc).replace(tzinfo=None) if time else None
+    earlier = tables.handed_in.get(entry.slug)
+    if earlier:
+        batch.update(api.SubmittedAssignment, earlier.assignment_id, timestamp=timestamp)
+        return earlier.notebook_id
+    assignment_id = batch.insert(
+        api.SubmittedAssignment, assignment_id=tables.assignment_id, student_id=entry.slug, timestamp=timestamp
+    )
+    return batch.insert(api.SubmittedNotebook, assignment_id=assignment_id, notebook_id=tables.notebook_id)
 
-    def put(self, model: Any, existing: str | None, new_id: str | None = None, **values: Any) -> str:
-        """Update the row with the `existing` id, or else add one. Returns its id."""
-        row_id = existing or new_id or api.new_uuid()
-        self._rows[model.__table__, bool(existing)].append({"row" if existing else "id": row_id, **values})
-        return row_id
 
-    def write(self, db: Any) -> None:
-        for (table, exists), rows in self._rows.items():
-            db.execute(table.update().where(table.c.id == bindparam("row")) if exists else table.insert(), rows)
-        db.commit()
+def _last_and_first_name(student: Student) -> tuple[str, str]:
+    """A name for Formgrader, which prints "last, first", unescaped, and "None" for a part that is missing."""
+    name = (student.name or student.id).translate(_HARMLESS_LOOKALIKES)
+    if ", " in name:
+        last, _, first = name.partition(", ")
+    else:
+        first, _, last = name.rpartition(" ")
+    return last, first
 
 
 def _create(path: Path) -> None:
-    """nbgrader would run `alembic` from PATH, which fails where the environment is not activated."""
+    """Make an empty gradebook. nbgrader would run `alembic` from PATH, which fails outside an activated environment."""
     from alembic.script import ScriptDirectory
     from nbgrader.dbutil import ALEMBIC_DIR
 
-    with replacing(path) as scratch:
-        engine = create_engine(_url(scratch))
+    with replacing(path) as temporary:
+        engine = create_engine(_url(temporary))
         with engine.begin() as connection:
             api.Base.metadata.create_all(connection)
             connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)"))
