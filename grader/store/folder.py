@@ -24,17 +24,21 @@ from grader.store.ledger import FORMAT, Ledger, as_saved, from_saved
 from grader.store.migration import from_format_1
 from grader.store.staging import Staging
 from grader.store.verdicts import Verdicts
-from grader.util.files import checksum, digest
+from grader.util.files import as_bytes, checksum, digest
 
 _log = logging.getLogger(__name__)
 
-_LEDGER, _LOCK = "cbow.json", ".cbow.lock"
+_LEDGER = "cbow.json"
+_LOCK = ".cbow.lock"
+
 _JSON = make_converter()
 _JSON.register_structure_hook(str, lambda text, _: sys.intern(text))  # a class shares most of its cells
 
 
 @dataclass(frozen=True)
 class GradedFolder:
+    """The folder that `--out` names. It need not exist yet, and a command works on it only inside `opened`."""
+
     path: Path
 
     def open_verdicts(self) -> Verdicts:
@@ -53,58 +57,54 @@ class GradedFolder:
         )
 
     @contextmanager
-    def opened(self, may_be_new: bool = False) -> Iterator[Ledger]:
-        """For one command at a time. A run that was killed is first finished, or undone."""
-        self._require_ours(may_be_new)
-        made = [path for path in (self.path, *self.path.parents) if not path.exists()]
+    def opened(self, *, may_be_new: bool = False) -> Iterator[Ledger]:
+        """Lock the folder for one command, and give its ledger. A run that was killed is first finished, or undone."""
+        self._require_ours(may_be_new=may_be_new)
+        new_folders = [path for path in (self.path, *self.path.parents) if not path.exists()]
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.path / _LOCK, timeout=0):
                 Staging(self.path).recover()
-                if not may_be_new and not all((self.path / name).exists() for name in (_LEDGER, "gradebook.db")):
-                    raise UsageError(
-                        f"{self.path} holds no finished run, or has lost its gradebook. Run `cbow grade` again."
-                    )
-                yield self._ledger()
+                if not may_be_new:
+                    self._require_a_finished_run()
+                yield self._read_ledger()
         except Timeout:
             raise UsageError(f"Another cbow command is using {self.path}. Wait for it to end.") from None
         finally:
-            if made and {path.name for path in self.path.iterdir()} <= {_LOCK}:  # a wrong call leaves nothing
-                with suppress(OSError):
-                    (self.path / _LOCK).unlink(missing_ok=True)
-                    for path in made:
-                        path.rmdir()
+            if new_folders:
+                self._remove_if_unused(new_folders)
 
     def stage(self, ledger: Ledger, files: Mapping[str, str | bytes | None], staging: Staging) -> None:
         """Stage the ledger, its new downloads, and the files made from it. None stands for a file that must go."""
         for name, text in ledger.unsaved.items():
             staging.write(f"attempts/{name}", text)
-        tables = {}
+        checksums = {}
         for name, content in files.items():
             if content is None:
                 staging.remove(name)
             else:
                 staging.write(name, content)
             if name.endswith(".csv") and isinstance(content, str):
-                tables[name] = hashlib.sha256(content.encode(errors="replace")).hexdigest()
-        staging.write(_LEDGER, json.dumps(as_saved(_JSON.unstructure(replace(ledger, tables=tables)))))
+                checksums[name] = hashlib.sha256(as_bytes(content)).hexdigest()
+        fields = _JSON.unstructure(replace(ledger, tables=checksums))
+        staging.write(_LEDGER, json.dumps(as_saved(fields)))
 
     def uploads(self, ledger: Ledger, received: Sequence[Upload]) -> tuple[list[Upload], Ledger]:
-        """Every file that was ever received, and the ledger with these new ones. Only `stage` writes them."""
+        """Every upload that was ever received, and the ledger with these new ones. Only `stage` writes them."""
         known: dict[str, Upload] = {}
         for name in ledger.downloads:
             known |= {upload.id: upload for upload in self._read_download(ledger, name)}
-        news = []
+        changed = []
         for upload in received:
             old = known.get(upload.id)
             merged = _merged(upload, old)
             if merged != old:
                 known[upload.id] = merged
-                news.append(merged)
-        return list(known.values()), _with_download(ledger, news)
+                changed.append(merged)
+        return list(known.values()), _with_download(ledger, changed)
 
     def roster(self, assignment: Assignment, options: Options) -> Roster:
-        """The one that was given now, or else our copy of the last."""
+        """The roster that this run was given, or else our copy of the last, or else an empty one."""
         if options.roster:
             return read_roster(options.roster, options.column)
         if assignment.roster:
@@ -114,6 +114,7 @@ class GradedFolder:
         return Roster()
 
     def require_apart(self, paths: Sequence[Path]) -> None:
+        """Refuse a path to grade that does not exist, or that lies inside this folder."""
         for path in paths:
             if not path.exists():
                 raise UsageError(f"{path} does not exist.")
@@ -121,21 +122,25 @@ class GradedFolder:
                 raise UsageError(f"{path} lies inside the output folder. Give --out another one.")
 
     def require_untouched_tables(self, ledger: Ledger) -> None:
-        for name, ours in ledger.tables.items():
-            if (self.path / name).is_file() and checksum(self.path / name) != ours:
+        """Refuse to go on if somebody has edited a CSV file that this run would write again."""
+        for name, as_written in ledger.tables.items():
+            path = self.path / name
+            if path.is_file() and checksum(path) != as_written:
                 raise UsageError(
-                    f"{self.path / name} has been edited, and would be overwritten. Marks typed there are never read: "
+                    f"{path} has been edited, and would be overwritten. Marks typed there are never read: "
                     "give them in Formgrader, on a marking sheet or in --adjustments. Then move or rename the file."
                 )
 
     def _read_download(self, ledger: Ledger, name: str) -> list[Upload]:
+        """The uploads in one file of attempts/, which may still wait for this run's commit."""
         path = self.path / "attempts" / name
         try:
             return _JSON.loads(ledger.unsaved.get(name) or path.read_bytes(), list[Upload])
         except (OSError, ValueError, cattrs.BaseValidationError):
             raise UsageError(f"{path} is missing or damaged. Restore it, or give a new folder.") from None
 
-    def _require_ours(self, may_be_new: bool) -> None:
+    def _require_ours(self, *, may_be_new: bool) -> None:
+        """Refuse a folder that we did not write, unless it is missing or empty and `may_be_new`."""
         names = {path.name for path in self.path.iterdir()} if self.path.is_dir() else set()
         if names & {_LEDGER, _LOCK}:
             return
@@ -146,12 +151,28 @@ class GradedFolder:
         if names - {".DS_Store"}:
             raise UsageError(f"{self.path} holds other files. Give --out a new or empty folder.")
 
-    def _ledger(self) -> Ledger:
-        if not (path := self.path / _LEDGER).exists():
+    def _require_a_finished_run(self) -> None:
+        if not (self.path / _LEDGER).exists() or not (self.path / "gradebook.db").exists():
+            raise UsageError(f"{self.path} holds no finished run, or has lost its gradebook. Run `cbow grade` again.")
+
+    def _remove_if_unused(self, new_folders: Sequence[Path]) -> None:
+        """Remove the folders that this command made, innermost first, so that a wrong call leaves nothing."""
+        if any(path.name != _LOCK for path in self.path.iterdir()):
+            return
+        with suppress(OSError):
+            (self.path / _LOCK).unlink(missing_ok=True)
+            for path in new_folders:
+                path.rmdir()
+
+    def _read_ledger(self) -> Ledger:
+        """The ledger, in the present format whichever it was saved in. A new folder has an empty one."""
+        path = self.path / _LEDGER
+        if not path.exists():
             return Ledger()
         try:
             saved = json.loads(path.read_bytes())
-            if (version := saved.pop("format")) == FORMAT:
+            version = saved.pop("format")
+            if version == FORMAT:
                 return _JSON.structure(from_saved(saved), Ledger)
             if version != 1:
                 raise UsageError(f"{self.path} is in format {version}, which needs a newer cbow.")
@@ -172,10 +193,11 @@ def _with_download(ledger: Ledger, uploads: Sequence[Upload]) -> Ledger:
 
 
 def _merged(new: Upload, old: Upload | None) -> Upload:
-    """The same file, seen twice: it came at the earlier time, and was last saved at the later."""
+    """One upload for a file that was seen twice. It came at the earlier time, and was last saved at the later."""
     if old is None:
         return new
-    time = min(filter(None, (new.label.time, old.label.time)), default=None)
-    newer = new if new.file.modified > old.file.modified else old
-    file = replace(new.file, modified=newer.file.modified, parts=newer.file.parts)
-    return Upload(replace(new.label, time=time), file, new.name, newer.download)
+    times = [upload.label.time for upload in (new, old) if upload.label.time]
+    label = replace(new.label, time=min(times, default=None))
+    last_saved = new if new.file.modified > old.file.modified else old
+    file = replace(new.file, modified=last_saved.file.modified, parts=last_saved.file.parts)
+    return Upload(label, file, name=new.name, download=last_saved.download)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import UsageError
-from grader.util.files import write_file
+from grader.util.files import as_bytes, write_file
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Staging:
 
     def write(self, name: str, content: str | bytes) -> None:
         """Stage a file, unless the folder has it already. One that could not be replaced stops the run here."""
-        data = content.encode(errors="replace") if isinstance(content, str) else content
+        data = as_bytes(content)
         target = self._folder / name
         try:
             with suppress(FileNotFoundError):
