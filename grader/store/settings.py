@@ -1,16 +1,21 @@
-"""This run's flags, laid one by one over what the folder remembers."""
+"""A run's settings: its course and its flags, laid one by one over what the folder remembers."""
 
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from grader.assignment import Adjustment, Assignment, Deadline, Options
 from grader.course import PACKAGE, Course, course_at
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
+from grader.intake.values import Submission
 from grader.scoring.values import Entry
 from grader.util.files import checksum
+
+# The course
 
 
 def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) -> Course:
@@ -18,10 +23,11 @@ def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) 
     if is_own(found) or os.environ.get("CBOW_COURSE") or not assignment.course:
         return found
     remembered = course_at(Path(assignment.course))
-    alike = all(one.name in found.lessons and _points(one) == _points(found.lessons[one.name]) for one in graded)
-    if remembered and not (alike and (remembered.root / "grader" / "cli.py").exists()):  # or another copy of cbow
-        return remembered
-    if not alike:
+    has_same_marks = all(_has_lesson_with_same_marks(found, lesson) for lesson in graded)
+    if remembered:
+        is_another_copy_of_cbow = has_same_marks and (remembered.root / "grader" / "cli.py").exists()
+        return found if is_another_copy_of_cbow else remembered
+    if not has_same_marks:
         raise UsageError(
             f"This folder was graded with the course in {assignment.course}, which is gone, and whose marks "
             "differ from this one's. Run cbow from inside that course, or set CBOW_COURSE to its folder."
@@ -30,21 +36,39 @@ def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) 
 
 
 def is_own(course: Course) -> bool:
+    """Whether it is an instructor's own course, and not the one that comes with cbow."""
     return course.editable and course.root != PACKAGE.parent
+
+
+def _has_lesson_with_same_marks(course: Course, lesson: Lesson) -> bool:
+    return lesson.name in course.lessons and _points(lesson) == _points(course.lessons[lesson.name])
+
+
+def _points(lesson: Lesson) -> dict[str, float]:
+    return {item.id: item.points for item in (*lesson.tests, *lesson.questions)}
+
+
+# The flags
 
 
 def with_flags(
     old: Assignment, options: Options, current: tuple[str, ...], adjustments: Sequence[Adjustment]
 ) -> Assignment:
     """The settings with this run's flags. Its deadline and its `adjustments` are for the `current` lessons."""
+    given_limits = _given(seconds=options.time_limit, megabytes=options.memory_limit)
     return replace(
         old,
-        roster=f"rosters/{checksum(options.roster)[:12]}.csv" if options.roster else old.roster,
+        roster=_name_for_copy(options.roster) if options.roster else old.roster,
         column=options.column or old.column,
         deadlines=_deadlines(old, options, current),
-        limits=replace(old.limits, **_given(seconds=options.time_limit, megabytes=options.memory_limit)),
+        limits=replace(old.limits, **given_limits),
         adjustments=_adjustment_files(old, options, current, adjustments),
     )
+
+
+def _name_for_copy(roster: Path) -> str:
+    """The path of a roster's copy within the folder. It is named for its content, so no copy replaces another."""
+    return f"rosters/{checksum(roster)[:12]}.csv"
 
 
 def _deadlines(old: Assignment, options: Options, current: Sequence[str]) -> dict[str, Deadline]:
@@ -75,33 +99,49 @@ def _adjustment_files(
     return {name: tuple(map(placed, lines)) for name, lines in files.items()}
 
 
+def _given(**flags: Any) -> dict[str, Any]:
+    """Those of the flags that were given."""
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+# Flags that cannot be meant
+
+
 def require_a_due_date(old: Assignment, options: Options) -> None:
-    dated = options.due or options.adjustments or old.adjustments or any(one.due for one in old.deadlines.values())
-    if not dated and (options.late_penalty or options.grace):
+    """Refuse a late penalty or a grace, where nothing could say that any work is late."""
+    has_due_date = options.due or any(deadline.due for deadline in old.deadlines.values())
+    has_adjustments = options.adjustments or old.adjustments
+    needs_due_date = options.late_penalty or options.grace
+    if needs_due_date and not has_due_date and not has_adjustments:
         raise UsageError("--late-penalty and --grace need a due date. Give --due too, or days_late in --adjustments.")
 
 
 def require_the_whole_class(
     old: Assignment, new: Assignment, entries: Sequence[Entry], in_this_run: Collection[str]
 ) -> None:
-    """A new due date that comes with a few students' files is most likely meant as their extension."""
-    for lesson, was in old.deadlines.items():
-        if in_this_run and was.due and (due := new.deadlines.get(lesson, was).due) and due != was.due:
-            graded = [one.submission for one in entries if one.submission.lesson == lesson and one.fingerprint]
-            others = [one for one in graded if one.student.id not in in_this_run and not one.group]
-            earliest = min(due.timestamp(), was.due.timestamp())
-            if 2 * len(others) >= len(graded) > 0 or any(
-                one.label.time and one.label.time.timestamp() > earliest for one in others
-            ):
-                raise UsageError(
-                    f"--due is for the whole class, and {len(others)} students' work is not in these files. "
-                    "For an extension, use --adjustments. To move everybody's date, give --due without any PATH."
-                )
+    """Refuse a new due date that comes with a few students' files, since it is most likely meant as their extension.
+
+    `entries` are the last run's, and `in_this_run` are the ids of the students whose files came.
+    """
+    if not in_this_run:
+        return
+    for lesson, deadline in old.deadlines.items():
+        old_due = deadline.due
+        new_due = new.deadlines.get(lesson, deadline).due
+        if not old_due or not new_due or new_due == old_due:
+            continue
+        graded = [entry.submission for entry in entries if entry.submission.lesson == lesson and entry.fingerprint]
+        others = [work for work in graded if work.student.id not in in_this_run and not work.group]
+        are_half_the_class = bool(graded) and 2 * len(others) >= len(graded)
+        could_be_affected = any(_came_after_either(work, old_due, new_due) for work in others)
+        if are_half_the_class or could_be_affected:
+            raise UsageError(
+                f"--due is for the whole class, and {len(others)} students' work is not in these files. "
+                "For an extension, use --adjustments. To move everybody's date, give --due without any PATH."
+            )
 
 
-def _given(**flags: object) -> dict:
-    return {name: value for name, value in flags.items() if value is not None}
-
-
-def _points(lesson: Lesson) -> dict[str, float]:
-    return {item.id: item.points for item in (*lesson.tests, *lesson.questions)}
+def _came_after_either(submission: Submission, old_due: datetime, new_due: datetime) -> bool:
+    """Whether the work is late by either date. Timestamps are compared, since any of the times may lack a zone."""
+    time = submission.label.time
+    return time is not None and time.timestamp() > min(old_due.timestamp(), new_due.timestamp())
