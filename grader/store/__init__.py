@@ -1,1 +1,10 @@
-"""The graded folder, its gradebook, and the copy that Formgrader shows."""
+"""The graded folder: what it holds, and how a run changes it in one step.
+
+folder            the folder itself: its lock, its downloads, and what it refuses
+ledger            cbow.json; migration reads its first format, and settings lays a run's flags over it
+verdicts          judged/
+gradebook         gradebook.db, whose rows gradebook_tables reads and writes
+recording         a run's work, into the gradebook and nbgrader's folders; marking_copy is what Formgrader shows
+sheet_marks       marking sheets, into the gradebook; settling decides between their rows
+staging           the commit
+"""

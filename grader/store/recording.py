@@ -32,12 +32,16 @@ def read_marks(
     current = {lesson.name: lesson for lesson in being_graded}
     handed_in = sorted({entry.submission.lesson for entry in ledger.entries})
     lessons = {}
-    for name in dict.fromkeys([*ledger.recorded, *current, *handed_in]):
+    names = dict.fromkeys([*ledger.recorded, *current, *handed_in])
+    for name in names:
         is_known = book.knows(name)
-        if is_known or name in current:
-            lesson = current.get(name) or folder.lesson(name)
-            marks = book.marks(name) if is_known else {}
-            lessons[name] = LessonMarks(lesson, marks, ledger.recorded.get(name, {}))
+        if not is_known and name not in current:
+            continue
+        lessons[name] = LessonMarks(
+            lesson=current.get(name) or folder.lesson(name),
+            marks=book.marks(name) if is_known else {},
+            recorded=ledger.recorded.get(name, {}),
+        )
     return lessons
 
 
@@ -51,15 +55,15 @@ def record_work(
 ) -> Ledger:
     """Store what is new in these lessons. Returns the ledger with these entries in place of its own."""
     recorded = dict(ledger.recorded)
-    for scored in lessons:
-        lesson = scored.lesson
+    for marks in lessons:
+        lesson = marks.lesson
         _store_lesson(lesson, folder, book, staging)
-        for work in scored.new_work:
+        for work in marks.new_work:
             _stage_copies(lesson, work, staging)
-        book.record(lesson.name, scored.new_work)
-        if scored.adopted:
-            book.mark_by_hand(lesson.name, scored.adopted)
-        recorded[lesson.name] = scored.recorded
+        book.record(lesson.name, marks.new_work)
+        if marks.adopted:
+            book.mark_by_hand(lesson.name, marks.adopted)
+        recorded[lesson.name] = marks.recorded
 
     old_pages = {entry.feedback for entry in ledger.entries}
     new_pages = {entry.feedback for entry in entries}
@@ -71,7 +75,10 @@ def record_work(
 def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: Book) -> Ledger:
     """Make Formgrader's names and totals agree with ours. Returns the ledger with the marks' standings."""
     book.name_students(ledger.entries)
-    for name in filter(book.knows, ledger.recorded):
+    for name in ledger.recorded:
+        if not book.knows(name):
+            continue
+        # nbgrader has no place for an adjustment, so that goes into the late penalty.
         deductions = {
             final.entry.slug: final.lateness.penalty - final.points
             for final in final_marks
