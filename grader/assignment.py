@@ -8,6 +8,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Deadline:
+    """When a lesson is due for the class, and what lateness costs."""
+
     due: datetime | None = None
     percent_a_day: float = 0  # of the lesson's marks, for each day begun
     grace_minutes: float = 0
@@ -40,6 +42,8 @@ class Adjustment:
 
 @dataclass(frozen=True)
 class Limits:
+    """The time and memory that one submission's code may use. Its `repr` is part of each verdict's fingerprint."""
+
     seconds: float = 5.0  # for one statement, or one try of an exercise
     megabytes: int = 1024
 
@@ -82,7 +86,7 @@ class Assignment:
     course: str | None = None  # the folder of an instructor's own course
     choice: LessonChoice = LessonChoice()
     roster: str | None = None  # the name of our copy
-    column: str | None = None
+    column: str | None = None  # of the roster, as --column gave it
     deadlines: Mapping[str, Deadline] = field(default_factory=dict)  # by lesson
     limits: Limits = Limits()
     adjustments: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)  # by the name of their file
