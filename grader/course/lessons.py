@@ -185,12 +185,6 @@ def definition(name: str, cells: Sequence[str]) -> str:
     return ""
 
 
-def fenced(text: str, language: str = "text") -> str:
-    """A Markdown code block that the text cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def grading(cell: RawCell) -> dict[str, Any]:
     """A cell's nbgrader metadata."""
     return cell.get("metadata", {}).get("nbgrader", {})

@@ -10,7 +10,7 @@ It goes one way, in five parts. uploads.py drives the first three, and choosing.
                   written.py finds the written answers, with landmarks.py, walk.py and prose.py.
 3. Label          layouts.py works out, among the places.py of a download, what each sender handed in.
 4. Find owners    owners.py matches labels to the roster, and by_sender.py gathers each student's uploads.
-5. Choose         assignment.py says which lessons the class meant, and groups.py who shares work.
+5. Choose         lesson_choice.py says which lessons the class meant, and groups.py who shares work.
                   attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and modules.py.
 
 Beside those, adjustments.py reads the instructor's exceptions, class_doubts.py says what looks wrong about the class

@@ -7,13 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from grader.course.lessons import fenced
 from grader.course.outline import Cell
 from grader.intake import limits
 from grader.intake.landmarks import Landmarks
 from grader.intake.prose import PLACEHOLDER, as_answer, is_sentence
 from grader.intake.walk import START, Additions, find_additions
-from grader.util.markdown import split_pictures
+from grader.util.markdown import fenced, split_pictures
 
 _FARTHEST_LANDMARK = 3  # cells above an answer's: text that follows an earlier one may be about anything
 _IMAGE_TAG = re.compile(r"<img [^>]{0,200}?(data:image/\w+;base64,[\w+/=]+)[^>]{0,200}>")

@@ -28,10 +28,10 @@ def read_label(name: str) -> Label | None:
     The outermost label counts, since the rest of the name is the student's to choose.
     """
     offered = [system.read_name(name) for system in SYSTEMS.values()]
-    readings = [reading for reading in offered if reading]
-    if not readings:
+    parsed_names = [parsed for parsed in offered if parsed]
+    if not parsed_names:
         return None
-    outermost = min(readings, key=lambda reading: reading.end)
+    outermost = min(parsed_names, key=lambda parsed: parsed.end)
     return replace(outermost.label, raw=name)
 
 

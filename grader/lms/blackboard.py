@@ -14,7 +14,7 @@ from dataclasses import replace
 from grader.lms.columns import GradeColumn, grade_heading, read_gradebook_export
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster
-from grader.lms.system import Grade, Reading, System
+from grader.lms.system import Grade, ParsedName, System
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text
 from grader.util.text import read_time
 
@@ -34,14 +34,14 @@ class Blackboard(System):
 
     # The download
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         """A label whose id is still `<assignment>_<username>`: `settle` parts the two."""
         found = _NAME.fullmatch(name)
         if not found:
             return None
         time = read_time(found["time"].replace("-", ""))
         label = Label(self.name, found["title_and_username"], file=found["file"] or "", time=time)
-        return Reading(label, end=found.end("time"))
+        return ParsedName(label, end=found.end("time"))
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         """The labels with usernames for ids. A receipt gives the username; without one, it follows the title."""

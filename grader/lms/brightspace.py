@@ -13,7 +13,7 @@ from dataclasses import replace
 from grader.lms.columns import GradeColumn, grade_heading, read_gradebook_export
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, unwrap
-from grader.lms.system import Feedback, Grade, Reading, System, joined_pages
+from grader.lms.system import Feedback, Grade, ParsedName, System, joined_pages
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import read_time
 
@@ -37,13 +37,13 @@ class Brightspace(System):
 
     # The download
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         found = _NAME.fullmatch(name)
         if not found:
             return None
         time = read_time(f"{found['day']} {found['hour']}:{found['minute']}")
         label = Label(self.name, found["first_id"], name=found["name"], file=found["file"] or "", time=time)
-        return Reading(label, end=0)  # so it counts before any other LMS's reading
+        return ParsedName(label, end=0)  # so it counts before what any other LMS makes of the name
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         """The labels, with the id that differs between people.

@@ -14,7 +14,7 @@ from dataclasses import replace
 from grader.lms.columns import GradeColumn, grade_heading, pick_column
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, read_enrolments
-from grader.lms.system import Feedback, Grade, Match, Reading, System, zipped
+from grader.lms.system import Feedback, Grade, Match, ParsedName, System, zipped
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold
 
@@ -41,7 +41,7 @@ class Canvas(System):
 
     # The download
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         found = _NAME.fullmatch(name)
         if not found:
             return None
@@ -53,7 +53,7 @@ class Canvas(System):
             order=int(found["number"] or 0),
             late=bool(found["late"] or found["late_if_anonymous"]),
         )
-        return Reading(label, end=found.end("id"))
+        return ParsedName(label, end=found.end("id"))
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         return {name: _past_a_groups_digits(label, roster) for name, label in labels.items()}

@@ -8,7 +8,7 @@ import re
 from datetime import datetime
 
 from grader.lms.labels import Label
-from grader.lms.system import Reading, System
+from grader.lms.system import ParsedName, System
 from grader.util.text import read_time
 
 _NAME = re.compile(r"(?P<id>[^+]+)\+[^+]+\+(?P<time>\d{4}-\d\d-\d\d.*)")
@@ -24,12 +24,12 @@ class Exchange(System):
     name = "exchange"
     imports = False
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         found = _NAME.fullmatch(name)
         if not found:
             return None
         label = Label(self.name, found["id"], time=timestamp(found["time"]))
-        return Reading(label, end=found.start("time"))
+        return ParsedName(label, end=found.start("time"))
 
 
 def timestamp(text: str) -> datetime | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, group_name, read_enrolments
-from grader.lms.system import Feedback, Grade, Match, Reading, System, joined_pages
+from grader.lms.system import Feedback, Grade, Match, ParsedName, System, joined_pages
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold, name_words, read_time, words
 
@@ -47,12 +47,12 @@ class Moodle(System):
 
     # The download
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         found = _NAME.fullmatch(name)
         if not found:
             return None
         label = Label(self.name, found["id"], name=found["name"], file=found["file"])
-        return Reading(label, end=found.start("file"))
+        return ParsedName(label, end=found.start("file"))
 
     def settle(self, labels: dict[str, Label], heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         """The labels with the worksheet's times, if it came with this download."""

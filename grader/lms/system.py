@@ -35,11 +35,11 @@ _ORDINARY_FILE = (stat.S_IFREG | 0o644) << 16  # a zip keeps the Unix mode in th
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedName:
     """What one LMS makes of the name of a file or folder."""
 
     label: Label
-    end: int  # where the LMS's own part of the name ends; of several readings, the one that ends first counts
+    end: int  # where the LMS's own part of the name ends; of several, the one that ends first counts
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class System:
 
     # The download
 
-    def read_name(self, name: str) -> Reading | None:
+    def read_name(self, name: str) -> ParsedName | None:
         """What the name of a file or folder says. None if this LMS did not make the name."""
         return None
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from grader.course.lessons import Item, definition, fenced
+from grader.course.lessons import Item, definition
 from grader.marking.results import Result
 from grader.reports.templating import TEMPLATES
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.values import Mark
+from grader.util.markdown import fenced
 
 _ROUNDING_ERROR = 0.05  # each criterion's marks are rounded, so their sum may miss the score by this much
 

@@ -1,14 +1,13 @@
 """The Jinja templates in templates/, and the filters that they share. Every page is one file that needs no network."""
 
 import itertools
-import re
 import textwrap
 from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from checker.blocks import Block, as_text
+from checker.blocks import Block, as_text, with_code_tags
 from grader.marking.results import Result
 from grader.reports.rendering import rendered
 
@@ -48,8 +47,7 @@ def _is_words(block: Block) -> bool:
 
 def _paragraph(text: str) -> Markup:
     """A paragraph of HTML, in which what stood between backticks is code."""
-    with_code = re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
-    return Markup("<p>%s</p>") % Markup(with_code)
+    return Markup("<p>%s</p>") % Markup(with_code_tags(escape(text)))
 
 
 TEMPLATES = Environment(

@@ -10,10 +10,10 @@ from typing import Any
 
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from grader.course.lessons import Lesson, definition, fenced, grading
+from grader.course.lessons import Lesson, definition, grading
 from grader.intake.values import Submission
 from grader.marking.results import Judged
-from grader.util.markdown import split_pictures
+from grader.util.markdown import fenced, split_pictures
 
 _LINE_WIDTH = 100  # of a written answer, since a code block does not wrap
 

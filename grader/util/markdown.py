@@ -1,4 +1,4 @@
-"""The pictures that are pasted into Markdown."""
+"""Pasted pictures and code blocks in Markdown."""
 
 import re
 
@@ -8,3 +8,9 @@ _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\((data:image/(?:png|jpeg|gif|webp);b
 def split_pictures(answer: str) -> tuple[str, list[str]]:
     """A written answer's words, and the addresses of its pictures, which hold nothing but an image's bytes."""
     return _PICTURE.sub("[picture]", answer), _PICTURE.findall(answer)
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A Markdown code block that the text cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
