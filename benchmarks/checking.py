@@ -53,7 +53,7 @@ class Trial:
 
 
 def mended_lines(code: str, fixed: str) -> set[str]:
-    """The lines that a mend changes. Where it only adds lines, those on either side."""
+    """The lines that a correction changes. Where it only adds lines, those on either side."""
     before = code.splitlines()
     steps = [
         one for one in difflib.SequenceMatcher(None, before, fixed.splitlines()).get_opcodes() if one[0] != "equal"
@@ -112,14 +112,14 @@ def main() -> None:
     if options.misses:
         for one in [*(one for one in wrong if not any(one.hits)), *(one for one in right if not one.verdict.passed)]:
             print(f"--- {one.answer['what']}\n{one.answer['code']}{one.verdict.message}\n")
-    print("right answers and mends refused:", share(sum(not one.verdict.passed for one in right), len(right)))
+    print("right and corrected answers refused:", share(sum(not one.verdict.passed for one in right), len(right)))
     print("wrong answers passed:", share(sum(one.verdict.passed for one in wrong), len(wrong)))
     print("named:", share(sum(one.named for one in wrong), len(wrong)))
     print("named, or pointed at rightly:", share(sum(one.named or any(one.hits) for one in wrong), len(wrong)))
     print(
         "pointed at:", share(len(pointed), len(wrong)), f"with {sum(len(one.hits) > 1 for one in pointed)} at two lines"
     )
-    print("  a line is one that the mend changes:", share(sum(any(one.hits) for one in pointed), len(pointed)))
+    print("  a line is one that the correction changes:", share(sum(any(one.hits) for one in pointed), len(pointed)))
     print("  the first line is:", share(sum(one.hits[0] for one in pointed), len(pointed)))
     for name, trials in (("right", right), ("wrong", wrong)):
         times = sorted(one.seconds for one in trials)
