@@ -10,6 +10,7 @@ from os import _exit, write  # by name, since a notebook may patch `os`
 from pathlib import Path
 from typing import NoReturn
 
+from checker.search.edits.tables import loaded_table
 from grader.execution.child.runner import NotebookRunner
 from grader.execution.child.shell import Shell
 from grader.execution.child.state import InterpreterState, mute_the_course
@@ -41,6 +42,7 @@ class JobRunner:
         self._confine = confine
         for package in setup.packages:  # the kit registers its probes and bans
             importlib.import_module(package)
+        loaded_table()  # or every child that searches would import the back ends' edits anew
         self._state = InterpreterState()
 
     def run(self, folder: Path) -> NoReturn:
