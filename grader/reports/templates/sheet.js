@@ -50,7 +50,7 @@ function showProgress() {
 }
 
 function offerComments() {
-  const used = new Set([...work.values()].map((one) => one.comment).filter(Boolean));
+  const used = new Set([...work.values()].map((marked) => marked.comment).filter(Boolean));
   document.getElementById("comments").replaceChildren(...[...used].map((text) => new Option(text)));
 }
 
@@ -77,8 +77,8 @@ function move(steps) {
 
 function toggle(item) {
   const was = work.get(current).met;
-  const met = was.includes(item) ? was.filter((one) => one !== item) : [...was, item].sort();
-  const total = met.reduce((sum, one) => sum + Number(items(current)[one - 1].dataset.points), 0);
+  const met = was.includes(item) ? was.filter((other) => other !== item) : [...was, item].sort();
+  const total = met.reduce((sum, number) => sum + Number(items(current)[number - 1].dataset.points), 0);
   change(current, { met, mark: String(Number(total.toFixed(4))) });
 }
 
@@ -91,9 +91,9 @@ function save() {
   const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
   const rows = cards.map((card) => {
     const { mark, met, comment } = work.get(card);
-    const own = { mark, rubric: met.map((item) => `#${item}`).join(" "), comment };
+    const typed = { mark, rubric: met.map((item) => `#${item}`).join(" "), comment };
     // A spreadsheet would run these as formulas.
-    return sheet.columns.map((name, n) => own[name]?.replace(/^(?=\s*[=+@-])/, "'") ?? sheet.rows[card.id][n]);
+    return sheet.columns.map((name, n) => typed[name]?.replace(/^(?=\s*[=+@-])/, "'") ?? sheet.rows[card.id][n]);
   });
   const text = [sheet.columns, ...rows].map((row) => `${row.map(quoted).join(",")}\r\n`).join("");
   const link = document.createElement("a");
@@ -160,7 +160,7 @@ for (const section of document.querySelectorAll("section")) {
 }
 // Another tab has the same page open.
 addEventListener("storage", (event) => {
-  const card = cards.find((one) => `cbow ${one.id}` === event.key);
+  const card = cards.find((candidate) => `cbow ${candidate.id}` === event.key);
   if (card) change(card, recall(card.id) ?? blank());
 });
 document.getElementById("save").addEventListener("click", save);
