@@ -213,6 +213,7 @@ def test_a_kit_of_its_own_adds_readings_and_recipes(blocked, tmp_path):
     [
         ('title = "A"', "id is missing"),
         ('id = "a b"\ntitle = "A"', 'like "stats-101"'),
+        ('id = "a"\ntitle = " "', "title is empty"),
         ('id = "a"\ntitle = 3', "title must be a string"),
         (MANIFEST + 'titel = "A"', "has no setting called titel"),
         (MANIFEST + 'by_products = "log.txt"', "by_products must be a list"),

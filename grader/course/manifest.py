@@ -88,6 +88,8 @@ def read_manifest(path: Path) -> Manifest:
         raise UsageError(f"{path}: {where.lstrip('.') or 'the top level'} {what}.") from None
     if not re.fullmatch(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", manifest.id, re.A):
         raise UsageError(f'{path}: id names a package and an environment, so write it like "stats-101".')
+    if not manifest.title:
+        raise UsageError(f"{path}: title is empty.")
     if not manifest.kit.isidentifier():
         raise UsageError(f"{path}: kit must be the name of a Python package.")
     return manifest
