@@ -171,7 +171,7 @@ class RepairSearch:
     def _length_penalty(self, edit: Edit) -> float:
         """What an edit's length adds to its score.
 
-        Code that gets shorter has lost its slip, and code that gets longer may only make up for it.
+        Code that gets shorter has lost its fault, and code that gets longer may only make up for it.
         """
         before = self._program.definition_of[edit.at].tree
         after = self._program.apply(edit.changes(), before)

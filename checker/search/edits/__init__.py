@@ -98,7 +98,7 @@ def _twins(program: Program) -> dict[ast.AST, list[ast.AST]]:
 
 
 def _repeats(edits: list[Edit], node: ast.AST, twins: list[ast.AST], program: Program) -> list[Edit]:
-    """A node's likelier edits, made at its twins too. A slip is often made wherever the same expression stands."""
+    """A node's likelier edits, made at its twins too. A fault is often made wherever the same expression stands."""
     repeatable = [edit for edit in edits if edit.cost <= _DEAREST_REPEATED and not edit.also_at]
     repeats = []
     for group in _groups_led_by(node, twins, program):

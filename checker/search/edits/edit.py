@@ -10,7 +10,7 @@ from checker.search.trees import Changes, expression, statements
 
 
 class Cost:
-    """How common the slip is that an edit undoes. Cheap edits are tried first, and preferred as repairs."""
+    """How common the fault is that an edit undoes. Cheap edits are tried first, and preferred as repairs."""
 
     COMMONEST = 1.0
     VERY_COMMON = 1.5
@@ -30,7 +30,7 @@ class Edit(NamedTuple):
     """A small change to the student's code."""
 
     cost: float
-    kind: str  # the kind of slip that it undoes: one of `finding.KINDS`
+    kind: str  # the kind of fault that it undoes: one of `finding.KINDS`
     at: ast.AST  # what to underline
     changes: Callable[[], Changes]  # most edits are never tried, so they are built late
     also_at: ast.AST | None = None  # a second thing to underline

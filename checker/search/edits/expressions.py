@@ -17,7 +17,7 @@ _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.MatMult, ast.Pow, ast.Flo
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Subscript, ast.Attribute, ast.IfExp)
 _DEEPEST_MOVE = 3  # how many other operations one may be moved past
 
-# By the kind of slip. Any other kind is very common.
+# By the kind of fault. Any other kind is very common.
 _COST_TO_DROP = {"off_by_one": Cost.COMMONEST + Cost.TIE_BREAK, "term": Cost.COMMON, "factor": Cost.COMMON}
 _KIND_TO_DROP = {ast.Subscript: "index", ast.Attribute: "shape", ast.IfExp: "condition"}
 
@@ -56,7 +56,7 @@ def _dropped_or_moved(operation: ast.expr, trace: Trace) -> Iterator[Edit]:
 
 
 def _kind_of_extra(operation: ast.expr) -> str:
-    """The kind of slip, if this operation should not be there."""
+    """The kind of fault, if this operation should not be there."""
     if isinstance(operation, ast.BinOp):
         if not isinstance(operation.op, ast.Add | ast.Sub):
             return "factor"

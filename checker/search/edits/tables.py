@@ -135,7 +135,7 @@ class EditTable:
     target_rules: tuple[Rule, ...] = ()  # for what is assigned to
     line_rules: tuple[LineRule, ...] = ()  # lines that may be missing
 
-    # What some names mean, which decides the kind of a slip and the lines to suspect.
+    # What some names mean, which decides the kind of a fault and the lines to suspect.
     axis_keywords: Names = ()
     conversions: Names = ()  # functions that give the same numbers in another type
     size_calls: Names = ()

@@ -103,7 +103,7 @@ def may_stand_for_a_size(node: ast.expr, trace: Trace) -> bool:
 
 
 def kind_of_wrong_size(node: ast.expr, trace: Trace) -> str:
-    """The kind of slip, if a size should stand in this expression's place."""
+    """The kind of fault, if a size should stand in this expression's place."""
     return "size" if _is_a_size(node) else _kind_of_wrong_value(node, trace)
 
 
