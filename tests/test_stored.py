@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, run, scores, write
 
 from grader.course import find_course
@@ -35,6 +36,8 @@ def test_a_folder_in_format_2_opens_whole_and_is_graded_again_from_its_facts(tmp
     stored = results(out)
     here("export", out)
     assert_kept(stored, results(out))
+    page = BeautifulSoup((out / stored["cy"]["feedback"]).read_bytes(), "html.parser")
+    assert stored["cy"]["exercises"]["cbow_forward"]["message"] in [pre.text for pre in page.select("pre.wrapped")]
     regrade(out)
     assert scores(out) == {"ann": 17, "bob": 17, "cy": 13.2, "di": None}
     assert_kept(stored["cy"]["questions"], results(out)["cy"]["questions"])

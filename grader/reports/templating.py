@@ -30,7 +30,7 @@ def _highlighted(code: str, faulty_lines: Sequence[str]) -> Markup:
 def _message(result: Result) -> Markup:
     """A verdict's message as HTML. Its sentences fit any width, and its code and values keep their columns."""
     if not result.blocks:
-        return Markup("<pre>%s</pre>") % result.message
+        return Markup('<pre class="wrapped">%s</pre>') % result.message
     parts = []
     for is_words, blocks in itertools.groupby(result.blocks, key=_is_words):
         if is_words:
