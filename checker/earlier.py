@@ -67,8 +67,7 @@ def _why_it_may_be_the_cause(key: Key, reached: Reach, callers_key: Key, callers
         return "is not written yet"
     if verdict.passed:
         return None
-    states = zip(key.criteria, verdict.states, strict=True)
-    has_wrong_values = any(criterion.kind == "values" and state == "failed" for criterion, state in states)
+    has_wrong_values = any(criterion.kind == "values" for criterion in key.failed_criteria(verdict.states))
     # Right numbers in the wrong form can crash the caller or pass their form on, but explain no other mistake.
     shares_a_mistake = any(mistake in verdict.mistakes for mistake in callers_verdict.mistakes)
     if has_wrong_values or shares_a_mistake or not callers_verdict.mistakes:

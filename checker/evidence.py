@@ -94,8 +94,8 @@ class Evidence:
 
     def cases_to_show(self, states: Sequence[State], seen: Mistakes) -> list[int]:
         """The visible wrong cases of the first failed criterion that has any."""
-        for criterion, state in zip(self._key.criteria, states, strict=True):
-            if state != "failed" or criterion.kind != "values":
+        for criterion in self._key.failed_criteria(states):
+            if criterion.kind != "values":
                 continue
             cases = [case for case in self._wrong_cases(criterion) if case < self._key.shown]
             if cases and "wrong_shape" in seen:  # so that the case shows what the message says

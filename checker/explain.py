@@ -127,7 +127,7 @@ def wrong_shape(got: Sequence[int], wanted: Sequence[int]) -> str:
 
 def _progress(key: Key, states: Sequence[State]) -> Block:
     """Which criteria have failed, and how many wait for them."""
-    failed = [criterion.label for criterion, state in zip(key.criteria, states, strict=True) if state == "failed"]
+    failed = [criterion.label for criterion in key.failed_criteria(states)]
     sentences = []
     if failed:
         sentences.append(f"Not yet: {'; '.join(failed)}.")

@@ -70,6 +70,10 @@ class Key:
         """The reading of the outcome of each case."""
         return [read(self.reading, outcome, case) for outcome, case in zip(outcomes, self.cases, strict=True)]
 
+    def failed_criteria(self, states: Sequence[State]) -> list[Criterion]:
+        """The criteria that a verdict with these states has failed."""
+        return [criterion for criterion, state in zip(self.criteria, states, strict=True) if state == "failed"]
+
     def right_readings(self) -> list[Any]:
         return self.readings(self.expected)
 

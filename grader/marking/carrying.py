@@ -59,8 +59,7 @@ def _carried_verdict(key: Key, second: Verdict, called: Sequence[str]) -> Verdic
     for mistake in second.mistakes:
         in_words = mistake.replace("_", " ").capitalize() + "."
         sentences.append(f"{key.advice.get(mistake, in_words)} [{mistake}]")
-    states = zip(key.criteria, second.states, strict=True)
-    failed = [criterion.label for criterion, state in states if state == "failed"]
+    failed = [criterion.label for criterion in key.failed_criteria(second.states)]
     if failed:
         sentences.append(f"Not yet: {'; '.join(failed)}.")
     outlook = "This one is right." if second.passed else "Then `check` can say more."
