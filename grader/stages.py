@@ -168,13 +168,9 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
     """Judge the code that the folder has not seen. Code that several students share is run once."""
     started = time.perf_counter()
     verdicts = given.folder.open_verdicts()
-    graded = [attempt for attempt in chain.from_iterable(chosen) if attempt.status == "graded"]
-    graders = {}
-    for name in sorted({attempt.lesson for attempt in graded}):
-        lesson = given.course.lesson(name)
-        graders[name] = LessonGrader(given.course, lesson, given.folder.path / "keys", ledger.assignment.limits)
+    graders = _graders(given, ledger.assignment.limits, chosen)
 
-    work = {}
+    programs = {}  # by fingerprint
     tied = []
     for contenders in chosen:
         entries = []
@@ -182,17 +178,24 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
             fingerprint = None
             if attempt.status == "graded":
                 fingerprint = graders[attempt.lesson].fingerprint(attempt.program)
-                work[fingerprint] = Unmarked(graders[attempt.lesson], attempt.program, attempt.student.id)
+                programs[fingerprint] = Unmarked(graders[attempt.lesson], attempt.program, attempt.student.id)
             without_code = replace(attempt, program=Program())
             entries.append(Entry(without_code, ledger.slugs[attempt.student.id], fingerprint))
         tied.append(entries)
 
-    unseen = {fingerprint: job for fingerprint, job in work.items() if not verdicts.is_settled(fingerprint)}
+    unseen = {fingerprint: programs[fingerprint] for fingerprint in programs if not verdicts.is_settled(fingerprint)}
     mark_all(unseen, verdicts.keep, launcher, given.options.jobs)
     for grader in graders.values():
         grader.stored.save()
-    _log_stage("Marking", started, f"{len(unseen)} programs run, {len(work) - len(unseen)} judged before")
-    return Marked(tied, verdicts={fingerprint: verdicts[fingerprint] for fingerprint in work})
+    _log_stage("Marking", started, f"{len(unseen)} programs run, {len(programs) - len(unseen)} judged before")
+    return Marked(tied, verdicts={fingerprint: verdicts[fingerprint] for fingerprint in programs})
+
+
+def _graders(given: Given, limits: Limits, chosen: Sequence[Contenders]) -> dict[str, LessonGrader]:
+    """A grader for each lesson that has code to mark, by the lesson's name."""
+    lessons = {attempt.lesson for attempt in chain.from_iterable(chosen) if attempt.status == "graded"}
+    key_folder = given.folder.path / "keys"
+    return {name: LessonGrader(given.course, given.course.lesson(name), key_folder, limits) for name in sorted(lessons)}
 
 
 def grade_alone(

@@ -98,7 +98,7 @@ def final_mark(
         lateness = timing.lateness(earned=earned, out_of=max_score)
         after_penalty = earned - lateness.penalty
         points = _rounded(max(adjustment.points or 0, -after_penalty))  # negative ones take it to 0, and no further
-        score = _rounded(earned - lateness.penalty + points)
+        score = _rounded(after_penalty + points)
         waiting = [item for item in items if scores[item.id] is None]
         remarks = (*submission.notes, *judged.notes)
         doubts = [lateness.doubt] if lateness.doubt else []
