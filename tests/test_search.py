@@ -1,16 +1,15 @@
-"""Where `check` points, and what its experiments may not do."""
+"""Where `check` points."""
 
 import json
 import random
 import runpy
 import subprocess
 import sys
-import textwrap
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
+from answering import answer
 from support import COURSE, ROOT
 
 from benchmarks.checking import function_in, load, run_cell, try_one
@@ -18,9 +17,6 @@ from checker import search
 from checker.blocks import Look, as_html
 from checker.diagnosis import diagnose
 from checker.key import key_from, stored_form, visible_key
-from checker.observe import observe
-from checker.search.program import Program
-from checker.search.runner import Runner
 from checker.trying import try_answer
 from coursekit import check, hint
 from grader.course.keys import key_text, make_key
@@ -35,11 +31,6 @@ def hierarchical_loss(h, path, bits, W_node):
     signs = -1.0 ** bits
     return -F.logsigmoid(signs * (W_node[path] @ h)).sum()
 """
-
-
-def answer(name, body, before=""):
-    head = f"def {name}({', '.join(visible_key(name).parameters)}):"
-    return function_in(name, f"{before}\n{head}\n{textwrap.indent(textwrap.dedent(body).strip(), '    ')}\n")
 
 
 def underlined(message):
@@ -274,14 +265,6 @@ def test_the_search_needs_no_library_that_the_answer_does_not(tmp_path, exercise
     assert json.loads(done.stdout) == found
 
 
-@pytest.mark.parametrize("name", ["check", "hint", "ready", "validate", "plots"])
-def test_a_trial_neither_checks_nor_draws(name):
-    body = f"{name}(unknown_keyword=1)\nreturn 7"  # the real one would raise
-    function = answer("perplexity", body, f"from coursekit import {name}")
-    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
-    assert runner.run(runner.build({}), 0) == (7, None)
-
-
 def test_a_key_of_the_first_release_still_points():
     fields = stored_form(visible_key("hierarchical_loss"))
     del fields["slips"], fields["steps"]
@@ -298,78 +281,6 @@ def test_without_the_true_source_it_points_nowhere(tmp_path):
         verdict = check(namespace["hierarchical_loss"])
         assert (verdict.share, verdict.lines, verdict.kind) == (0, (), "")
         assert "you return:" in verdict.message
-
-
-@pytest.mark.parametrize(
-    "runaway",
-    [
-        "while True: pass",
-        "while True:\n    try:\n        while True: pass\n    except: pass",
-        "x = ['a']\nwhile True: x[0] += x[0]",
-        "x = [1]\nwhile True: x.extend(x)",
-        "x = 3\nwhile True: x = x * x",
-        "x = log_probs\nwhile True: x = torch.cat([x, x])",
-        "9 ** 9 ** 9",
-        "[0] * 10**10",
-        "torch.ones(10**5, 10**5)",
-        "import itertools\nlist(itertools.count())",
-        "sum(range(10**12))",
-        "import queue\nqueue.PriorityQueue().get()",
-        "def f(n): return n and f(n - 1) + f(n - 1)\nf(99)",
-        "sourceless()",
-    ],
-)
-def test_a_trial_cannot_run_away(runaway):
-    function = answer("perplexity", runaway, "exec('def sourceless():\\n while True: x = 1')")
-    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
-    runner.tighten()
-    assert type(runner.run(runner.build({}), 0)[1]).__name__ == "Overrun"
-    assert runner.meter.ticks < 10_000
-
-
-def test_the_search_leaves_variables_files_and_random_state_alone(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    body = """
-    import os
-    calls.append(random.random() + np.random.rand())
-    total.add_(torch.rand(1))
-    with open("log", "a") as file:
-        file.write(".")
-    torch.save(total, "total")
-    os.mkdir(f"folder{len(os.listdir())}")
-    return log_probs.mean().exp()
-    """
-    function = answer("perplexity", body, "import random\ncalls, total = [], torch.zeros(1)")
-    key = visible_key("perplexity")
-    notebook = function.__globals__
-    outcomes = observe(function, key.task())
-
-    def state():
-        files = {path.name: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
-        draws = (
-            random.getstate(),
-            np.random.get_state()[1].tolist(),
-            np.random.get_state()[2],
-            torch.get_rng_state().tolist(),
-        )
-        return files, draws, list(notebook), list(notebook["calls"]), notebook["total"].item(), sys.gettrace()
-
-    before = state()
-    assert search.locate(key, function, outcomes, (), ()).kind == "sign"
-    assert state() == before
-
-
-def test_stop_reaches_the_student_through_a_bare_except(monkeypatch):
-    calls = []
-
-    def interrupt(*arguments):
-        calls.append(1)
-        if len(calls) > 30:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(torch, "interrupt", interrupt, raising=False)
-    with pytest.raises(KeyboardInterrupt):
-        check(answer("perplexity", "try:\n    torch.interrupt()\nexcept:\n    pass\nreturn log_probs.std()"))
 
 
 def test_an_answer_that_takes_long_is_told_how_to_stop_it(monkeypatch, capsys):
