@@ -98,6 +98,8 @@ class Program:
 
     cells: tuple[str, ...] = ()  # every code cell, in the order of the file
     modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files that it uses, by path
+    files: Mapping[str, bytes] = field(default_factory=dict)  # the data files that came with it, by path
+    withheld: tuple[str, ...] = ()  # the paths of data files that came with it, and were too large or many to keep
 
 
 @dataclass(frozen=True)
