@@ -138,8 +138,8 @@ def _settings(given: Given, ledger: Ledger, *, everybody: intake.Senders, arrive
     )
     course = str(given.course.root) if settings.is_own(given.course) else None
     course_id = old.course_id if ledger.entries else given.course.manifest.id
-    new = replace(old, course=course, course_id=course_id, choice=decision.choice)
-    new = settings.with_flags(new, options, decision.current, given.adjustments)
+    new = settings.with_flags(old, options, decision, given.adjustments)
+    new = replace(new, course=course, course_id=course_id)
     settings.require_the_whole_class(old, new, ledger.entries, arrived.sent)
     _log.debug("Lessons: %s", new.choice)
     _log.debug("Deadlines: %s, and %s", new.deadlines, new.limits)

@@ -17,6 +17,7 @@ from grader.assignment import Adjustment, Deadline
 from grader.intake.values import Submission
 from grader.lms import SYSTEMS
 from grader.lms.roster import Enrolment
+from grader.util.clocks import time_after
 
 _SHORTEST_EXTENSION = timedelta(minutes=1)  # up to this, the LMS's date is the class's own, give or take its seconds
 _GIVE_DAYS_LATE = "so no penalty could be applied. Give days_late in --adjustments."
@@ -109,32 +110,25 @@ class Timing:
         due = self.due()
         if not due or not time:
             return None
-        overdue = _time_after(time, due) - timedelta(minutes=self.deadline.grace_minutes)
+        overdue = time_after(time, due) - timedelta(minutes=self.deadline.grace_minutes)
         return max(0, math.ceil(overdue / timedelta(days=1)))
 
     def _extension(self) -> datetime | None:
         """The LMS's date for this student, if it is later than the class's."""
         granted = self.enrolment.extension if self.enrolment else None
-        if granted and self.deadline.due and _time_after(granted, self.deadline.due) > _SHORTEST_EXTENSION:
-            return granted
+        if granted and self.deadline.due and time_after(granted, self.deadline.due) > _SHORTEST_EXTENSION:
+            return granted.replace(tzinfo=granted.tzinfo or self.deadline.due.tzinfo)
         return None
 
     def _is_due_before_the_class(self) -> bool:
         if not self.adjustment.due or not self.deadline.due:
             return False
-        return self.adjustment.due.timestamp() < self.deadline.due.timestamp()
+        return time_after(self.adjustment.due, self.deadline.due) < timedelta(0)
 
     def _roster_has_a_later_time(self) -> bool:
         on_roster = self.enrolment.submitted_at if self.enrolment else None
         on_file = self.submission.label.time
-        return bool(on_roster and on_file and _time_after(on_roster, on_file) > timedelta(0))
+        return bool(on_roster and on_file and time_after(on_roster, on_file) > timedelta(0))
 
     def _lms_calls_it_late(self) -> bool:
         return self.submission.label.late or bool(self.enrolment and self.enrolment.late)
-
-
-def _time_after(time: datetime, due: datetime) -> timedelta:
-    """How long after `due` the `time` is. Either may lack a time zone."""
-    if time.tzinfo is None:  # the LMS shows the course's own clock, and so does the due date
-        return time - due.replace(tzinfo=None)
-    return time - due.astimezone()

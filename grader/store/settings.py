@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ from grader.assignment import Adjustment, Assignment, Deadline, Options
 from grader.course import PACKAGE, Course, course_at
 from grader.course.lessons import Lesson
 from grader.errors import UsageError
+from grader.intake.lesson_choice import LessonDecision
 from grader.intake.values import Submission
 from grader.scoring.values import Entry
+from grader.util.clocks import time_after, with_offset
 from grader.util.files import checksum
 
 # The course
@@ -52,17 +54,22 @@ def _points(lesson: Lesson) -> dict[str, float]:
 
 
 def with_flags(
-    old: Assignment, options: Options, current: tuple[str, ...], adjustments: Sequence[Adjustment]
+    old: Assignment, options: Options, decision: LessonDecision, adjustments: Sequence[Adjustment]
 ) -> Assignment:
-    """The settings with this run's flags. Its deadline and its `adjustments` are for the `current` lessons."""
+    """The settings with this run's lessons and flags. Its deadline and `adjustments` are for the current lessons."""
+    replaced = _replaced_lessons(old, decision)
+    deadlines = _deadlines(old, options, decision, replaced)
+    class_due = deadlines[decision.current[0]].due if decision.current else None
+    lines = [_with_due_offset(line, like=class_due or _any_due_date(old)) for line in adjustments]
     given_limits = _given(seconds=options.time_limit, megabytes=options.memory_limit)
     return replace(
         old,
+        choice=decision.choice,
         roster=_name_for_copy(options.roster) if options.roster else old.roster,
-        column=options.column or old.column,
-        deadlines=_deadlines(old, options, current),
+        deadlines=deadlines,
         limits=replace(old.limits, **given_limits),
-        adjustments=_adjustment_files(old, options, current, adjustments),
+        adjustments=_adjustment_files(old, options, lines, current=decision.current, replaced=replaced),
+        column=options.column or old.column,
     )
 
 
@@ -71,30 +78,51 @@ def _name_for_copy(roster: Path) -> str:
     return f"rosters/{checksum(roster)[:12]}.csv"
 
 
-def _deadlines(old: Assignment, options: Options, current: Sequence[str]) -> dict[str, Deadline]:
-    """A deadline for each expected lesson."""
-    # What was given with a stray file, before the class's came, was meant for the class's lesson.
-    of_strays = [deadline for lesson, deadline in old.deadlines.items() if lesson not in old.lessons]
-    inherited = of_strays[0] if of_strays else Deadline()
-    deadlines = {lesson: old.deadlines.get(lesson, inherited) for lesson in old.lessons}
-    given = _given(due=options.due, percent_a_day=options.late_penalty, grace_minutes=options.grace)
-    for lesson in current:
-        deadlines[lesson] = replace(deadlines[lesson], **given)
+def _replaced_lessons(old: Assignment, decision: LessonDecision) -> set[str]:
+    """The lessons that give way to others, as a stray file's does to the class's. Their settings pass to those."""
+    expected = set(decision.choice.expected)
+    has_a_new_lesson = bool(expected.difference(old.lessons))
+    return set(old.lessons) - expected if has_a_new_lesson else set()
+
+
+def _deadlines(old: Assignment, options: Options, decision: LessonDecision, replaced: set[str]) -> dict[str, Deadline]:
+    """A deadline for each lesson that is expected, or ever was."""
+    deadlines = dict(old.deadlines)
+    inherited = old.deadlines.get(min(replaced), Deadline()) if replaced else Deadline()
+    for lesson in decision.choice.expected:
+        deadlines.setdefault(lesson, inherited)
+
+    for lesson in decision.current:
+        earlier = deadlines[lesson]
+        due = with_offset(options.due, like=earlier.due or _any_due_date(old)) if options.due else None
+        given = _given(due=due, percent_a_day=options.late_penalty, grace_minutes=options.grace)
+        deadlines[lesson] = replace(earlier, **given)
     return deadlines
 
 
+def _any_due_date(assignment: Assignment) -> datetime | None:
+    """A date that the folder has, which tells the class's time zone."""
+    dates = [deadline.due for deadline in assignment.deadlines.values()]
+    for lines in assignment.adjustments.values():
+        dates += [line.due for line in lines]
+    return next((date for date in dates if date), None)
+
+
+def _with_due_offset(line: Adjustment, like: datetime | None) -> Adjustment:
+    return replace(line, due=with_offset(line.due, like)) if line.due else line
+
+
 def _adjustment_files(
-    old: Assignment, options: Options, current: tuple[str, ...], adjustments: Sequence[Adjustment]
+    old: Assignment, options: Options, lines: Sequence[Adjustment], *, current: tuple[str, ...], replaced: set[str]
 ) -> dict[str, tuple[Adjustment, ...]]:
-    """Each file's lines, oldest file first. A line that is for no expected lesson becomes one for the `current`."""
+    """Each file's lines, oldest file first. A new line is for the `current` lessons, as is one for `replaced` ones."""
     files = dict(old.adjustments)
     if options.adjustments:
         files.pop(options.adjustments.name, None)  # given again, it is the newest
-        files[options.adjustments.name] = tuple(adjustments)
+        files[options.adjustments.name] = tuple(lines)
 
     def placed(line: Adjustment) -> Adjustment:
-        is_placed = any(lesson in old.lessons for lesson in line.lessons)
-        return line if is_placed else replace(line, lessons=current)
+        return replace(line, lessons=current) if replaced.issuperset(line.lessons) else line
 
     return {name: tuple(map(placed, lines)) for name, lines in files.items()}
 
@@ -142,6 +170,6 @@ def require_the_whole_class(
 
 
 def _came_after_either(submission: Submission, old_due: datetime, new_due: datetime) -> bool:
-    """Whether the work is late by either date. Timestamps are compared, since any of the times may lack a zone."""
+    """Whether the work is late by either date."""
     time = submission.label.time
-    return time is not None and time.timestamp() > min(old_due.timestamp(), new_due.timestamp())
+    return time is not None and any(time_after(time, due) > timedelta(0) for due in (old_due, new_due))
