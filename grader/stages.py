@@ -39,6 +39,7 @@ from grader.store import settings
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger, with_slugs
 from grader.store.staging import Staging
+from grader.util.clocks import local_offset
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book
@@ -113,6 +114,8 @@ def take_in(given: Given, ledger: Ledger, launcher: Launcher) -> tuple[Ledger, l
     directory = given.directory
     dating_roster = replace(directory.roster, fresh=bool(options.roster))
     received, strays = receive(options.paths, replace(directory, roster=dating_roster), skip=given.folder.path)
+    utc_offset = local_offset().total_seconds()
+    received = [replace(upload, utc_offset=utc_offset) for upload in received]
     _require_confinement(launcher, options)  # only now, since the answer waits for the helper
     uploads, ledger = given.folder.uploads(ledger, received)
     everybody = intake.senders(uploads, directory)

@@ -78,8 +78,11 @@ def _on_rival(rival: Attempt, chosen: Attempt) -> Note | None:
         return Note(text, needs_look=True)
 
     if rival.is_copy_of(chosen):
-        reads_the_same = str(rival.upload) == str(chosen.upload)
-        return None if reads_the_same else Note(f"{rival.upload} is a copy of the file that was graded.")
+        has_same_name = rival.upload.name == chosen.upload.name
+        has_same_time = rival.upload.label.time == chosen.upload.label.time
+        return (
+            None if has_same_name and has_same_time else Note(f"{rival.upload} is a copy of the file that was graded.")
+        )
 
     came_later = rival.upload.sequence > chosen.upload.sequence or replaces(rival.upload, chosen.upload)
     if rival.work.untouched:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.intake.owners import Directory
+from grader.intake.sightings import as_handed_in
 from grader.intake.values import Upload
 from grader.lms.labels import Student
 
@@ -27,7 +28,8 @@ def senders(uploads: Sequence[Upload], directory: Directory) -> Senders:
         owner = owners[upload.label]
         students[owner.id] = owner
         sent[owner.id].append(upload)
-    return Senders(students=dict(sorted(students.items())), sent=dict(sent))
+    handed_in = {student_id: as_handed_in(uploads) for student_id, uploads in sent.items()}
+    return Senders(students=dict(sorted(students.items())), sent=handed_in)
 
 
 def with_roster_times(found: Senders, directory: Directory) -> Senders:

@@ -27,7 +27,11 @@ class Group:
 
     @property
     def uploads(self) -> list[Upload]:
-        return [upload for uploads in self.sent.values() for upload in uploads]
+        """Every member's files. Where several sent some, each file says whose it is."""
+        pooled = []
+        for sender, uploads in self.sent.items():
+            pooled += [replace(upload, sender=sender) for upload in uploads] if len(self.sent) > 1 else uploads
+        return pooled
 
     def share(self, submission: Submission) -> Submission:
         """A member's submission, made from the group's uploads, with a note that says so, or a flag."""
@@ -47,8 +51,7 @@ class Group:
     def _sender_of(self, submission: Submission) -> str | None:
         """Who sent the file that counts. None if the submission is missing."""
         for sender, uploads in self.sent.items():
-            # The id of a submission's upload goes on with a digest of its modules.
-            if any(submission.upload.startswith(upload.id) for upload in uploads):
+            if any(upload.id == submission.main_upload for upload in uploads):
                 return sender
         return None
 

@@ -95,7 +95,7 @@ def rank(attempts: Sequence[Attempt]) -> Ranking:
 def replaces(new: Upload, old: Upload) -> bool:
     """Whether `new` is the same file as `old`, saved later. Two files of one download never are."""
     is_same_file = new.name == old.name and new.sequence == old.sequence
-    return is_same_file and new.download != old.download and new.file.modified > old.file.modified
+    return is_same_file and new.download != old.download and new.was_saved_after(old)
 
 
 def _ranks(attempts: Sequence[Attempt]) -> dict[Attempt, Rank]:

@@ -65,6 +65,15 @@ class Upload:
     file: File
     name: str  # as the student knows it
     download: str = ""  # equal for the files that came together
+    utc_offset: float | None = None  # in seconds, of the computer that read it, since a zip's times have no zone
+
+    # Where the same file was in a later download too. `sightings.py` decides whether it was handed in again.
+    seen_again: tuple[datetime, ...] = ()  # the later times that a roster gave it
+    saved_again: float = 0  # when it was saved, in a download that came without a roster
+
+    # What tells it from a namesake. These are worked out in each run.
+    version: int = 0  # its place among its sender's files of this name, if there are several
+    sender: str = ""  # the id of a student, if several members of a group sent files
 
     @property
     def id(self) -> str:
@@ -83,13 +92,28 @@ class Upload:
         """Which parts of `sequence` are known. Only with equal clocks can two sequences be compared."""
         return bool(self.label.time), bool(self.label.order)
 
+    def was_saved_after(self, other: "Upload") -> bool:
+        """Whether this file was surely saved later, even if the two were read in different time zones."""
+        uncertainty = 0.0
+        if self.utc_offset is not None and other.utc_offset is not None:
+            uncertainty = abs(self.utc_offset - other.utc_offset)
+        return self.file.modified > other.file.modified + uncertainty
+
     def __str__(self) -> str:
         """The upload as a note names it."""
         name = self.name
         if len(name) > _LONGEST_NAME:
             kept = _LONGEST_NAME - len("...")
             name = f"...{name[-kept:]}"
-        return f'"{name}" ({self.label.time:%Y-%m-%d %H:%M})' if self.label.time else f'"{name}"'
+
+        details = []
+        if self.label.time:
+            details.append(f"{self.label.time:%Y-%m-%d %H:%M}")
+        if self.version:
+            details.append(f"upload {self.label.order}" if self.label.order else f"version {self.version}")
+        if self.sender:
+            details.append(f"from {self.sender}")
+        return f'"{name}" ({", ".join(details)})' if details else f'"{name}"'
 
 
 @dataclass(frozen=True)
@@ -119,6 +143,17 @@ class Submission:
     notes: tuple[str, ...] = ()
     first_sent: datetime | None = None  # if the same work came before
     needs_look: bool = False  # one of the notes asks for a person's decision
+
+    # Its place among the student's attempts at the lesson.
+    called: str = ""  # its file, as a note names it
+    behind: int = 0  # 0 for the latest attempt, 1 for the one before, and so on
+    attempts: tuple[str, ...] = ()  # the id of every file that holds one
+    last_sent: datetime | None = None  # when any file of the student's last came
+
+    @property
+    def main_upload(self) -> str:
+        """The id of the file that counts, without the digest of the other files that it uses."""
+        return self.upload.partition("+")[0]
 
     def flagged(self, note: str) -> "Submission":
         """The submission with one more note, which asks for a person's decision."""

@@ -17,6 +17,7 @@ from grader.assignment import Assignment, Options
 from grader.course import BUNDLED, Course
 from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.errors import UsageError
+from grader.intake.sightings import merged
 from grader.intake.values import Upload
 from grader.lms import read_roster
 from grader.lms.roster import Roster
@@ -97,10 +98,10 @@ class GradedFolder:
         changed = []
         for upload in received:
             old = known.get(upload.id)
-            merged = _merged(upload, old)
-            if merged != old:
-                known[upload.id] = merged
-                changed.append(merged)
+            new = merged(upload, old) if old else upload
+            if new != old:
+                known[upload.id] = new
+                changed.append(new)
         return list(known.values()), _with_download(ledger, changed)
 
     def roster(self, assignment: Assignment, options: Options) -> Roster:
@@ -190,14 +191,3 @@ def _with_download(ledger: Ledger, uploads: Sequence[Upload]) -> Ledger:
     text = _JSON.dumps(uploads, list[Upload])
     name = f"{digest(text)}.json"
     return replace(ledger, downloads=(*ledger.downloads, name), unsaved={**ledger.unsaved, name: text})
-
-
-def _merged(new: Upload, old: Upload | None) -> Upload:
-    """One upload for a file that was seen twice. It came at the earlier time, and was last saved at the later."""
-    if old is None:
-        return new
-    times = [upload.label.time for upload in (new, old) if upload.label.time]
-    label = replace(new.label, time=min(times, default=None))
-    last_saved = new if new.file.modified > old.file.modified else old
-    file = replace(new.file, modified=last_saved.file.modified, parts=last_saved.file.parts)
-    return Upload(label, file, name=new.name, download=last_saved.download)
