@@ -160,6 +160,8 @@ def _find_header(lines: list[str], id_headings: Collection[str], other_headings:
     best = None
     most_known = 0
     for line, text in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
+        if _DECORATION.fullmatch(text):
+            continue
         for separator in _SEPARATORS:
             reader = csv.reader([text[:_HEADER_CHARACTERS]], delimiter=separator, skipinitialspace=True)
             keys = {heading_key(cell) for cell in next(reader, [])}
