@@ -106,7 +106,7 @@ def test_moodle(tmp_path, out):
     gradebook = {str(n): {"grade": 50, "comment": "", "modified": "-"} for n in range(31, 38)}
     gradebook["31"]["comment"], gradebook["33"]["comment"] = "See me", "Ill"
     after = importers.moodle(out / "moodle.csv", gradebook, 100)
-    assert [one["grade"] for one in after.values()] == [100, 70, 50, 90, 90, 90, 0]
+    assert [one["grade"] for one in after.values()] == [100, 70, 50, 90, 90, 90, 50]  # it drops a 0
     assert (after["31"]["comment"], after["33"]["comment"]) == ("See me", "Ill")
     pages = importers.moodle_files(out / "feedback.zip", gradebook)
     assert pages.keys() == gradebook.keys() - {"33"} and "José" in pages["32"] and "José" not in pages["31"]
@@ -122,9 +122,8 @@ def test_a_moodle_group_reaches_its_members_and_not_the_participant_with_its_num
     here("export", out)
     assert scores(out) == {"31": 16, "32": 16, "33": None}
     assert not any(one["needs_look"] for one in results(out).values())
-    assert [
-        ("Good." in page) for page in importers.moodle_files(out / "feedback.zip", {"31", "32", "33"}).values()
-    ] == [True] * 2
+    pages = importers.moodle_files(out / "feedback.zip", {"31": {}, "32": {}, "33": {}}, groups={"33": ["31", "32"]})
+    assert ["Good." in page for page in pages.values()] == [True, True]
 
     regrade(out, "--roster", file(tmp_path, "w.csv", (HEAD + "".join(people)).replace("Group A", "")))
     assert scores(out) == {"31": None, "32": None, "33": None, "moodle-33": 16}
