@@ -13,7 +13,8 @@ from grader.lms.brightspace import Brightspace
 from grader.lms.canvas import Canvas
 from grader.lms.exchange import Exchange
 from grader.lms.labels import Label
-from grader.lms.moodle import Moodle, refuse_other_languages
+from grader.lms.moodle import Moodle
+from grader.lms.moodle_worksheet import refuse_other_languages
 from grader.lms.roster import IDS, NAMES, PLAIN, Roster, read_plain_roster
 from grader.util.spreadsheets import NoHeader, Sheet, read_sheet
 
@@ -55,6 +56,13 @@ def read_labels(heads: Mapping[str, str], roster: Roster) -> dict[str, Label]:
         its_labels = {name: label for name, label in labels.items() if label.system == system.name}
         labels.update(system.settle(its_labels, heads, roster))
     return labels
+
+
+def doubt_on(label: Label, roster: Roster) -> str:
+    """What an LMS's roster has to say against grading a file from that LMS, or nothing."""
+    if label.system != roster.system or label.system not in SYSTEMS:
+        return ""
+    return SYSTEMS[label.system].doubt(label, roster)
 
 
 def read_roster(path: Path, column: str | None = None) -> Roster:

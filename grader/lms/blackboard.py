@@ -16,7 +16,7 @@ from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster
 from grader.lms.system import Grade, ParsedName, System
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text
-from grader.util.text import read_time
+from grader.util.text import fold, read_time
 
 _NAME = re.compile(r"(?P<title_and_username>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.*)|\.txt)")
 _SENDER_IN_RECEIPT = re.compile(r"Name: *(?P<name>.*) \((?P<username>.+)\)\s*$", re.M)
@@ -24,13 +24,16 @@ _TYPED_IN = re.compile(r"^(Submission Field|Comments):\s*(?!There (is|are) no st
 
 _NUMBERED_HEADING = re.compile(r"\|\d+$")
 # The heading of a total says "up to" before its maximum, and so does not match.
-_GRADE_HEADING = re.compile(r"(?P<title>.*?) ?\[Total Pts: (?P<maximum>[\d.,]+) Score\] ?\|(?P<id>\d+)", re.I | re.S)
+_GRADE_HEADING = re.compile(
+    r"(?P<title>.*?) ?\[Total Pts: (?P<maximum>[\d.,]+) (?P<display>[^\[\]]+)\] ?\|(?P<id>\d+)", re.I | re.S
+)
 
 
 class Blackboard(System):
     """Blackboard's names and files. It takes no feedback in bulk."""
 
     name = "blackboard"
+    takes_feedback = False
 
     # The download
 
@@ -68,11 +71,7 @@ class Blackboard(System):
         has_numbered_heading = any(_NUMBERED_HEADING.search(heading) for heading in sheet.header)
         if "username" not in sheet.keys or not has_numbered_heading:
             return None
-        columns = []
-        for index, heading in enumerate(sheet.header):
-            found = _GRADE_HEADING.fullmatch(heading)
-            if found:
-                columns.append(GradeColumn(index, (heading, found["title"], found["id"]), maximum=found["maximum"]))
+        columns = _grade_columns(sheet)
         return read_gradebook_export(sheet, system=self.name, id_key="username", columns=columns, wanted=column)
 
     # What goes back
@@ -83,6 +82,26 @@ class Blackboard(System):
         for enrolment, grade in grades:
             table.append([Verbatim(enrolment.student.id), grade.scaled(enrolment.out_of)])
         return csv_text(table, quote_all=True)
+
+
+def _grade_columns(sheet: Sheet) -> list[GradeColumn]:
+    """The columns that could be the assignment's. One that shows no score counts, or another would take its marks."""
+    columns = []
+    for index, heading in enumerate(sheet.header):
+        found = _GRADE_HEADING.fullmatch(heading)
+        if not found:
+            continue
+        column = GradeColumn(index, (heading, found["title"], found["id"]), maximum=found["maximum"])
+        is_worth_points = bool(found["maximum"].strip("0.,"))
+        if fold(found["display"]) == "score":
+            columns.append(column)
+        elif is_worth_points:
+            problem = (
+                f'Blackboard shows "{found["title"]}" as {found["display"]}, and the marks are points. '
+                "In Edit Column Information, set its Primary Display to Score, and download the roster again."
+            )
+            columns.append(replace(column, problem=problem))
+    return columns
 
 
 def _first_word(label: Label) -> str:

@@ -1,7 +1,8 @@
 """Brightspace.
 
 Download:    `<user's id>-<folder's id> - <name> - <time>`, as a folder, a zip, or before ` - <file>`.
-             Those ids are in no export, so students are matched by name.
+             Those ids are in no export, so students are matched by name. Some sites put the OrgDefinedId before
+             or after the name, and then that decides.
 Roster:      the export of Grades, read in `Brightspace.read_roster`.
 Grade file:  written in `Brightspace.grade_file`.
 """
@@ -13,16 +14,27 @@ from dataclasses import replace
 from grader.lms.columns import GradeColumn, grade_heading, read_gradebook_export
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, unwrap
-from grader.lms.system import Feedback, Grade, ParsedName, System, joined_pages
+from grader.lms.system import (
+    SHORT_NUMBER_DIGITS,
+    Feedback,
+    FeedbackFile,
+    Grade,
+    Match,
+    ParsedName,
+    System,
+    joined_pages,
+)
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import read_time
 
 # The date follows the site's language. Where it cannot be read, the student is still known.
 _NAME = re.compile(
     r"(?P<prefix>(?P<first_id>\d+)-(?P<second_id>\d+) ?- (?P<name>.*?) ?- "
-    r"(?P<day>(?:(?! - ).){0,30}?(?:19|20)\d\d(?:(?! - ).){0,12}?) "
+    r"(?P<day>(?:(?!- ).){0,30}?(?:19|20)\d\d(?:(?! - ).){0,12}?) "
     r"(?P<hour>\d{1,2})[:_.h]?(?P<minute>\d\d(?:\s?[AaPp]\.? ?[Mm]\.?)?))(?: - (?P<file>.*)|\.zip)?"
 )
+_ID_THEN_NAME = re.compile(r"(?P<id>\S*\d\S*) ?- (?P<name>.+)")
+_NAME_THEN_ID = re.compile(r"(?P<name>.+?)(?: -)? (?P<id>\S*\d\S*)")
 _GRADE_HEADING = re.compile(
     r"(?P<title>.*?) Points Grade(?: ?<Numeric(?: ?Max ?Points: ?(?P<maximum>[\d.,]+))?.*>)?", re.I | re.S
 )
@@ -63,6 +75,20 @@ class Brightspace(System):
         user_id = "second_id" if user_comes_second else "first_id"
         return {name: replace(label, id=parsed[name][user_id]) for name, label in labels.items()}
 
+    def owner(self, label: Label, roster: Roster) -> Match:
+        """The student whose file this is: by the OrgDefinedId if the name holds one, and else by the name."""
+        found = _ID_THEN_NAME.fullmatch(label.name) or _NAME_THEN_ID.fullmatch(label.name)
+        if not found or roster.named(label.name):
+            return super().owner(label, roster)
+        by_id = roster.identified(found["id"])
+        by_name = roster.named(found["name"])
+        may_be_chance = len(found["id"]) <= SHORT_NUMBER_DIGITS and by_id is not by_name  # as in "Team 12"
+        if by_id and not may_be_chance:
+            return Match(by_id)
+        if by_name and _org_defined_id(by_name, roster):  # which is another, so this is a namesake
+            return Match(None)
+        return Match(by_name, by_name=True)
+
     # The roster
 
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
@@ -91,10 +117,16 @@ class Brightspace(System):
             table.append([*ids, grade.scaled(enrolment.out_of), "#"])
         return csv_text(table)
 
-    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
+    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> FeedbackFile | None:
         """A page in a folder that is named as the student's own upload was."""
         first = feedback[0]
         found = _NAME.fullmatch(first.label.raw)
         if not found or not first.own:
             return None
-        return f"{found['prefix']}/feedback.html", joined_pages(feedback)
+        return FeedbackFile(f"{found['prefix']}/feedback.html", joined_pages(lesson.page for lesson in feedback))
+
+
+def _org_defined_id(enrolment: Enrolment, roster: Roster) -> str:
+    """A student's OrgDefinedId. Empty if the roster gives none."""
+    cells = dict(zip(map(heading_key, roster.header), enrolment.cells, strict=True))
+    return unwrap(cells.get("orgdefinedid", ""))

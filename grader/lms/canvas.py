@@ -14,7 +14,7 @@ from dataclasses import replace
 from grader.lms.columns import GradeColumn, grade_heading, pick_column
 from grader.lms.labels import Label
 from grader.lms.roster import Enrolment, Roster, read_enrolments
-from grader.lms.system import Feedback, Grade, Match, ParsedName, System, zipped
+from grader.lms.system import Caution, Feedback, FeedbackFile, Grade, Match, ParsedName, System, zipped
 from grader.util.spreadsheets import Sheet, Value, Verbatim, csv_text, heading_key
 from grader.util.text import fold
 
@@ -26,6 +26,11 @@ _NAME = re.compile(
 )
 _GRADE_HEADING = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)", re.S)
 _EXCUSED = ("ex", "excused")
+_ANONYMOUS_NAME = re.compile(r"(LATE_)?anon_")
+_NOT_GRADABLE = "n/a"  # the assignment is not given to this student, or its grades are anonymous and not posted
+_WILL_BE_DROPPED = (
+    "Canvas's export has N/A here, so Canvas will drop this mark. Is the assignment given to this student?"
+)
 
 # The columns that a grade file copies from the export, in the order that the import expects.
 _NAME_HEADINGS = ("Student", "LastName", "FirstName")
@@ -38,6 +43,7 @@ class Canvas(System):
     name = "canvas"
     numbered = True
     timed = False
+    late_policy = "Canvas applies its own late policy to imported marks. Switch it off, or late work pays twice."
 
     # The download
 
@@ -67,7 +73,7 @@ class Canvas(System):
     # The roster
 
     def read_roster(self, sheet: Sheet, column: str | None) -> Roster | None:
-        """The students by "ID". The assignment's column gives its maximum, and says who is excused."""
+        """The students by "ID". The assignment's column gives its maximum, and says who can take no mark."""
         if not _is_export(sheet):
             return None
         # Above the students stand the rows without an id: the posting policy, which has no name either, and the points.
@@ -84,8 +90,9 @@ class Canvas(System):
         ids = {line: sheet.cell(line, "id") for line in lines if line != points_line}
         enrolled = []
         for enrolment in read_enrolments(sheet, "id", ids):
-            excused = fold(enrolment.cells[grade_column]) in _EXCUSED
-            enrolled.append(replace(enrolment, out_of=out_of, excused=excused))
+            grade = fold(enrolment.cells[grade_column])
+            doubts = (_WILL_BE_DROPPED,) if grade == _NOT_GRADABLE else ()
+            enrolled.append(replace(enrolment, out_of=out_of, excused=grade in _EXCUSED, doubts=doubts))
         return Roster(self.name, sheet.header, tuple(enrolled), grade_column=grade_column)
 
     # What goes back
@@ -112,20 +119,35 @@ class Canvas(System):
             table.append([*row, grade.scaled(out_of)])
         return csv_text(table)
 
-    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
+    def cautions(
+        self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]], labels: Sequence[Label]
+    ) -> list[Caution]:
+        """A caution if the assignment is anonymous, as its names or a whole column of N/A show."""
+        has_anonymous_names = any(_ANONYMOUS_NAME.match(label.raw) for label in labels)
+        nobody_is_gradable = all(_WILL_BE_DROPPED in enrolment.doubts for enrolment in roster.enrolled)
+        if not has_anonymous_names and not nobody_is_gradable:
+            return []
+        text = (
+            "Canvas imports no grades for an anonymous assignment until they are posted. If this is one, post them, "
+            "download the submissions and the roster again, and grade those into a new folder."
+        )
+        return [Caution(text)]
+
+    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> FeedbackFile | None:
         """A file of the same kind as the student's own upload, since they get it under that upload's name."""
         label = feedback[0].label
-        if not feedback[0].own or label.system != self.name or not label.order:
+        has_both_ids = label.id.isdigit() and label.order  # Canvas finds no upload by an anonymous id
+        if not feedback[0].own or label.system != self.name or not has_both_ids:
             return None
         blocks = [block for lesson in feedback for block in lesson.text]
         name = _name_for_upload(label)
         extension = label.file.rpartition(".")[2].lower()
         if extension in ("py", "txt"):
-            return name, textwrap.indent("\n\n".join(blocks), "# ").encode(errors="replace")
+            return FeedbackFile(name, textwrap.indent("\n\n".join(blocks), "# ").encode(errors="replace"))
         if extension == "ipynb":
-            return name, _notebook(blocks)
+            return FeedbackFile(name, _notebook(blocks))
         if extension == "zip":
-            return name, zipped({"feedback.ipynb": _notebook(blocks)})
+            return FeedbackFile(name, zipped({"feedback.ipynb": _notebook(blocks)}))
         return None
 
 

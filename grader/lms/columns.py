@@ -16,6 +16,7 @@ class GradeColumn:
     index: int
     names: tuple[str, ...]  # what --column may call it: its heading, the assignment's title, or its number
     maximum: str = ""  # what it is marked out of, where the heading says
+    problem: str = ""  # why it cannot take marks as it is, and what to do about that
 
 
 def pick_column(sheet: Sheet, columns: Sequence[GradeColumn], wanted: str | None) -> GradeColumn:
@@ -52,6 +53,8 @@ def read_gradebook_export(
         if wanted:
             raise
         return replace(roster, problem=str(error))
+    if column.problem:
+        return replace(roster, problem=column.problem)
 
     header_line = min(sheet.rows, default=2) - 1
     out_of = sheet.number(header_line, column.maximum, "the maximum mark")

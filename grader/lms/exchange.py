@@ -23,6 +23,7 @@ class Exchange(System):
 
     name = "exchange"
     imports = False
+    takes_feedback = False
 
     def read_name(self, name: str) -> ParsedName | None:
         found = _NAME.fullmatch(name)

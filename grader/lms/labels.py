@@ -28,3 +28,4 @@ class Label:
     order: int = 0  # where the LMS gives no time, but numbers its uploads
     late: bool = False  # the LMS says so
     raw: str = ""  # the LMS's whole name for the file or folder
+    after_roster: str = ""  # the `version` of the roster that the folder had already, if none came with this file

@@ -6,13 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 
 from grader.errors import UsageError
 from grader.lms.labels import Student
+from grader.util.files import digest
 from grader.util.spreadsheets import Sheet
 from grader.util.text import fold, name_words, words
 
 PLAIN = "plain"  # stands for the LMS of a roster or a label that comes from none
+
+HandedIn = Literal["unknown", "nothing", "draft", "reopened", "submitted"]  # what an LMS says that it holds
 
 # The keys of the columns that hold an id, in order of preference.
 IDS = (
@@ -61,6 +65,7 @@ class Enrolment:
     group: str = ""
     out_of: float | None = None  # what the LMS marks the assignment out of
     submitted_at: datetime | None = None
+    handed_in: HandedIn = "unknown"
     late: bool = False
     excused: bool = False
     renumbered: bool = False  # the id is another one in each assignment
@@ -89,6 +94,11 @@ class Roster:
         if self.grade_column is None or is_for_one_assignment:
             return ""
         return " ".join(self.header[self.grade_column].split())
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the table, which tells this roster from an earlier or a later one."""
+        return digest(self.header, [enrolment.cells for enrolment in self.enrolled])
 
     @cached_property
     def by_id(self) -> dict[str, Enrolment]:

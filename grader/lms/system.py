@@ -11,18 +11,21 @@ To take grades back, it must also provide these. If it takes none, it sets `impo
     grade_file      the file that its gradebook imports.
 
 It may provide:
-    feedback_file   one student's member of a zip of feedback.
+    feedback_file   one student's member of a zip of feedback; or feedback_files, where that depends on the class.
+                    Without either, it sets `takes_feedback = False`.
+    cautions        what its import would lose without a word.
+    doubt           what its roster has to say against a file that was graded.
     settle          where a name cannot be read without the rest of its folder, or without the roster.
     owner           where the usual match of a label to the roster is wrong for it.
     is_receipt      where it puts files of its own among a student's.
 
-Check `capped`, `timed` and `numbered` as well: each has a default.
+Check the attributes of `System` as well: each has a default.
 """
 
 import io
 import stat
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.lms.labels import Label, Student
@@ -30,7 +33,7 @@ from grader.lms.roster import PLAIN, Enrolment, Roster
 from grader.util.spreadsheets import Sheet
 from grader.util.text import name_words
 
-_SHORT_NUMBER_DIGITS = 3  # two people easily share a number this short by chance
+SHORT_NUMBER_DIGITS = 3  # two people easily share a number this short by chance
 _ORDINARY_FILE = (stat.S_IFREG | 0o644) << 16  # a zip keeps the Unix mode in the upper half of its attributes
 
 
@@ -56,7 +59,7 @@ class Grade:
 
     score: float
     max_score: float
-    comment: str = ""
+    comments: Sequence[str] = ()
     waiting: bool = False  # for a mark by hand
 
     def scaled(self, out_of: float | None) -> float:
@@ -75,7 +78,24 @@ class Feedback:
     own: bool  # the student handed that file in
     lesson: str
     page: str  # in HTML
-    text: Sequence[str]  # the same, as blocks of Markdown that a group may share
+    shared_page: str  # the same, with nothing of any one member if the work is a group's
+    text: Sequence[str]  # that, as blocks of Markdown
+
+
+@dataclass(frozen=True)
+class FeedbackFile:
+    """A member of the zip that an LMS takes in bulk. The students of a group may have the same one."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Caution:
+    """What the instructor must know before an upload."""
+
+    text: str
+    students: Sequence[str] = ()  # the ids of those whom it concerns, unless that is everybody
 
 
 class System:
@@ -83,9 +103,18 @@ class System:
 
     name: str
     imports = True  # it takes grades from a file
+    takes_feedback = True  # in bulk, as a zip
     capped = False  # it skips a grade above its maximum
     timed = True  # it tells when work came
     numbered = False  # the ids in its file names mean nothing outside it
+    # Sentences for the summary.
+    how_to_export = "It needs the export from that LMS as --roster."
+    how_to_upload = ""  # where a wrong way would cost marks
+    late_policy = ""  # where it may take off a late penalty of its own
+
+    @property
+    def grade_file_name(self) -> str:
+        return f"{self.name}.csv"
 
     # The download
 
@@ -121,23 +150,36 @@ class System:
         """The class in this LMS's export. None if the sheet is no such export. `column` is what --column gave."""
         return None
 
+    def doubt(self, label: Label, roster: Roster) -> str:
+        """What this LMS's roster has to say against grading one of its files, or nothing."""
+        return ""
+
     # What goes back
 
     def grade_file(self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]]) -> str:
         """The text of the file that the LMS imports. It has rows for these students only, and so touches no others."""
         raise NotImplementedError
 
-    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> tuple[str, bytes] | None:
-        """The name and content of one student's member of the zip that the LMS takes in bulk.
+    def cautions(
+        self, roster: Roster, grades: Sequence[tuple[Enrolment, Grade]], labels: Sequence[Label]
+    ) -> list[Caution]:
+        """What importing the file of these grades would lose. `labels` are those of the work that counts."""
+        return []
 
-        `feedback` has an item for each lesson. The result is None if the LMS cannot reach this student.
-        """
+    def feedback_files(
+        self, by_student: Mapping[str, Sequence[Feedback]], roster: Roster
+    ) -> dict[str, FeedbackFile | None]:
+        """Each student's file, by their id, or None if the LMS cannot reach them. They have an item for each lesson."""
+        return {student: self.feedback_file(feedback, roster) for student, feedback in by_student.items()}
+
+    def feedback_file(self, feedback: Sequence[Feedback], roster: Roster) -> FeedbackFile | None:
+        """One student's file, where the rest of the class plays no part."""
         return None
 
 
-def joined_pages(feedback: Sequence[Feedback]) -> bytes:
-    """One student's feedback on every lesson, as one HTML file."""
-    return "\n".join(lesson.page for lesson in feedback).encode(errors="replace")
+def joined_pages(pages: Iterable[str]) -> bytes:
+    """The feedback on every lesson, as one HTML file."""
+    return "\n".join(pages).encode(errors="replace")
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -155,7 +197,7 @@ def _may_match_by_number(enrolment: Enrolment, label: Label, roster: Roster) -> 
     """Whether an LMS's number may be taken for an id of the roster. If it is short, the names must not disagree."""
     if roster.system != PLAIN:
         return False
-    if len(label.id) > _SHORT_NUMBER_DIGITS:
+    if len(label.id) > SHORT_NUMBER_DIGITS:
         return True
     name_on_label = "".join(name_words(label.name))
     words_on_roster = name_words(enrolment.student.name)

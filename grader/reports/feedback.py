@@ -56,15 +56,16 @@ class _Exercise:
         return is_wrong or bool(self.result.carried_from) or not self.result.attempted
 
 
-def feedback_page(final: FinalMark) -> str:
-    """The feedback as HTML. It is for this student alone, so it has their circumstances too."""
+def feedback_page(final: FinalMark, *, shared: bool = False) -> str:
+    """The feedback as HTML. A page that is `shared` by a group has no member's name, final mark or circumstances."""
     faulty_lines: list[str] = []
     if final.judged:
         for result in final.judged.results.values():
             faulty_lines += result.lines
     return TEMPLATES.get_template("feedback.html").render(
         final=final,
-        notes=(*final.remarks, *final.circumstances),
+        shared=shared,
+        notes=final.remarks if shared else (*final.remarks, *final.circumstances),
         exercises=_exercises(final),
         other_code=_other_code(final),
         faulty_lines=faulty_lines,

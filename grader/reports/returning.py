@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
-from grader.lms import SYSTEMS
+from grader.lms import SYSTEMS, doubt_on
 from grader.lms.roster import Roster
-from grader.lms.system import Feedback, Grade, System, zipped
-from grader.reports.feedback import feedback_blocks
+from grader.lms.system import Caution, Feedback, Grade, System, zipped
+from grader.reports.feedback import feedback_blocks, feedback_page
 from grader.reports.summary import listed
 from grader.scoring.final_mark import FinalMark
 
@@ -26,7 +27,7 @@ class ForLms:
 
 def lms_file_names() -> list[str]:
     """The name of every file that a run may write, for any LMS."""
-    return [_FEEDBACK_ZIP, *(_grade_file_name(system) for system in SYSTEMS.values())]
+    return [_FEEDBACK_ZIP, *(system.grade_file_name for system in SYSTEMS.values())]
 
 
 def lms_files(final_marks: Sequence[FinalMark], pages: Mapping[str, str], roster: Roster) -> ForLms:
@@ -45,7 +46,8 @@ def lms_files(final_marks: Sequence[FinalMark], pages: Mapping[str, str], roster
     max_scores = {final.submission.lesson: final.max_score for final in final_marks}
     grades = _grade_file(system, roster, by_student, out_of=sum(max_scores.values()))
     feedback = _feedback_zip(system, roster, by_student, pages)
-    return ForLms({**grades.files, **feedback.files}, notes=[*grades.notes, *feedback.notes])
+    notes = [*_notes_on_doubts(final_marks, roster), *grades.notes, *feedback.notes]
+    return ForLms({**grades.files, **feedback.files}, notes)
 
 
 def _system_in_use(final_marks: Sequence[FinalMark], roster: Roster) -> System | None:
@@ -60,17 +62,26 @@ def _system_in_use(final_marks: Sequence[FinalMark], roster: Roster) -> System |
     return SYSTEMS[commonest]
 
 
-def _grade_file_name(system: System) -> str:
-    return f"{system.name}.csv"
+def _notes_on_doubts(final_marks: Sequence[FinalMark], roster: Roster) -> list[str]:
+    """Each thing that the roster has to say against work that was graded, with the students whom it concerns."""
+    students_by_doubt = defaultdict(list)
+    for final in final_marks:
+        doubt = doubt_on(final.submission.label, roster) if final.judged else ""
+        if doubt:
+            students_by_doubt[doubt].append(final.submission.student.id)
+    notes = []
+    for doubt, students in students_by_doubt.items():
+        notes += listed(f"{doubt} This concerns", students)
+    return notes
 
 
 def _grade_file(system: System, roster: Roster, by_student: _ByStudent, *, out_of: float) -> ForLms:
     """The file that the LMS's gradebook imports. It can be made only from that LMS's own export."""
-    name = _grade_file_name(system)
+    name = system.grade_file_name
     if roster.grade_column is None:
         if not system.imports:
             return ForLms()
-        why = roster.problem or "It needs the export from that LMS as --roster."
+        why = roster.problem or system.how_to_export
         return ForLms(notes=[f"No {name} was written. {why}"])
 
     grades = []
@@ -92,7 +103,14 @@ def _grade_file(system: System, roster: Roster, by_student: _ByStudent, *, out_o
     if any(not enrolment.out_of for enrolment, _ in grades):
         notes.append(f"The roster gives no maximum, so the marks in {name} are out of {out_of:g}.")
     notes += listed(f"Cut down to the maximum in {name}, since the LMS skips a grade above it", cut_down)
+    labels = [final.submission.label for final in chain.from_iterable(by_student.values())]
+    notes += [_worded(caution) for caution in system.cautions(roster, grades, labels)]
     return ForLms({name: system.grade_file(roster, grades)}, notes)
+
+
+def _worded(caution: Caution) -> str:
+    """A caution as a note. It names every student, since the instructor may have to visit each one in the LMS."""
+    return f"{caution.text}: {', '.join(caution.students)}." if caution.students else caution.text
 
 
 def _grade(final_marks: Sequence[FinalMark], out_of: float) -> Grade | None:
@@ -104,25 +122,29 @@ def _grade(final_marks: Sequence[FinalMark], out_of: float) -> Grade | None:
     for final in final_marks:
         comments += [mark.comment for mark in final.marks.values() if mark.comment]
     waiting = any(final.waiting for final in final_marks)
-    return Grade(score=sum(scores), max_score=out_of, comment=" ".join(comments), waiting=waiting)
+    return Grade(score=sum(scores), max_score=out_of, comments=comments, waiting=waiting)
 
 
 def _feedback_zip(system: System, roster: Roster, by_student: _ByStudent, pages: Mapping[str, str]) -> ForLms:
     """The zip that the LMS hands out to the students, unless it can reach none of them."""
+    if not system.takes_feedback:
+        return ForLms()
+    feedback = {}
+    for student, final_marks in by_student.items():
+        feedback[student] = [_feedback(final, pages[final.feedback]) for final in final_marks]
+    files = system.feedback_files(feedback, roster)
+
+    # Where a marker has told a group's members apart, no one page is true of them all.
+    versions = Counter(file.name for file in set(files.values()) if file)
     members = {}
     left_out = []
-    for student, final_marks in by_student.items():
-        feedback = [_feedback(final, pages[final.feedback]) for final in final_marks]
-        member = system.feedback_file(feedback, roster)
-        if member:
-            name, content = member
-            members[name] = content
+    for student, file in files.items():
+        if file and versions[file.name] == 1:
+            members[file.name] = file.content
         else:
             left_out.append(student)
-    if not members:
-        return ForLms()
     notes = listed(f"Not in {_FEEDBACK_ZIP}, so send their pages yourself", left_out)
-    return ForLms({_FEEDBACK_ZIP: zipped(members)}, notes)
+    return ForLms({_FEEDBACK_ZIP: zipped(members)} if members else {}, notes)
 
 
 def _feedback(final: FinalMark, page: str) -> Feedback:
@@ -133,5 +155,6 @@ def _feedback(final: FinalMark, page: str) -> Feedback:
         own=submission.own,
         lesson=submission.lesson,
         page=page,
+        shared_page=feedback_page(final, shared=True) if submission.group else page,
         text=feedback_blocks(final),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.assignment import LessonChoice
+from grader.lms import SYSTEMS
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
 
@@ -50,6 +51,7 @@ def summary(run: FinishedRun) -> str:
         *_doubts_on_lateness(run.final_marks),
         *_counts(run),
         *_files(run),
+        *_advice_on_uploading(run),
     ]
     if run.changes:
         lines += ["", f"Changed since the last run: {len(run.changes):,}"]
@@ -185,6 +187,17 @@ def _files(run: FinishedRun) -> list[str]:
     if run.heading and run.for_lms:
         lines.append(f'The grades go into the column "{run.heading}".')
     return lines
+
+
+def _advice_on_uploading(run: FinishedRun) -> list[str]:
+    """A line for each way in which uploading the grade file could cost marks."""
+    has_penalties = any(final.lateness.penalty for final in run.final_marks)
+    lines = []
+    for system in SYSTEMS.values():
+        if system.grade_file_name in run.for_lms:
+            lines.append(system.how_to_upload)
+            lines.append(system.late_policy if has_penalties else "")
+    return [line for line in lines if line]
 
 
 def _printable(line: str) -> str:
