@@ -109,7 +109,7 @@ def test_75_answers_are_marked_from_the_keyboard_and_reach_the_lms_and_the_feedb
         page.keyboard.press("s")
     download.value.save_as(saved := tmp_path / "marker-1.csv")
 
-    ours = [{**row, "mark": "", "rubric": "", "comment": ""} for row in table(saved)]
+    ours = [{**row, "mark": "", "rubric": "", "comment": "", "saved": ""} for row in table(saved)]
     assert ours == table(out / "marking/marker-1.csv")
     assert not any(text.startswith("=") for row in table(saved) for text in row.values())
     assert "Not applied" not in here("export", out, "--marks", saved)

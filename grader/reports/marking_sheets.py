@@ -98,7 +98,7 @@ def _shares(queue: Sequence[_Answer], markers: int) -> list[Sequence[_Answer]]:
 
 
 def _row(answer: _Answer, marker: str) -> dict[str, str]:
-    """An answer's row in the CSV file, by heading. The marker fills in the empty cells."""
+    """An answer's row in the CSV file, by heading. The marker fills in the empty cells, and the page "saved"."""
     return {
         "id": answer.id,
         "marker": marker,
@@ -108,6 +108,7 @@ def _row(answer: _Answer, marker: str) -> dict[str, str]:
         "out_of": f"{answer.question.points:g}",
         "rubric": "",
         "comment": "",
+        "saved": "",
     }
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from grader.course.lessons import definition
 from grader.intake.values import Submission
 from grader.marking.results import Judged
+from grader.scoring.saves import Save
 from grader.scoring.values import Entry, Mark, RubricMark
 from grader.util.files import digest
 
@@ -29,6 +30,8 @@ class Given:
     rubric: tuple[RubricMark, ...]
     comment: str
     path: str = ""  # as the instructor gave it, for notes
+    save: Save = Save()
+    version: str = ""  # of the answer and its rubric, from the row's id
 
     @property
     def sender(self) -> tuple[str, str]:
@@ -52,6 +55,7 @@ class Recorded:
     outdated: Mapping[str, float] = field(default_factory=dict)  # marks by hand that were made on other work
     given: Mapping[str, Given] = field(default_factory=dict)  # the sheets' rows whose marks were applied
     disputed: Mapping[str, Dispute] = field(default_factory=dict)
+    imported: Mapping[str, tuple[Given, ...]] = field(default_factory=dict)  # every row that counted, oldest first
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What the rows of marking sheets make of one answer's mark.
 
-A marker may revise their own mark, on a sheet of the same name. Nobody overrules anybody else: where they disagree,
-the gradebook stays as it is, and a note names them. A mark on work that has since changed has no say.
+A marker may revise their own mark in a later save, and only what they have changed since their last one is applied.
+Nobody overrules anybody else: where they disagree, the gradebook stays as it is, and a note names them. A mark on work
+that has since changed has no say.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from grader.course.lessons import Item
 from grader.course.rubrics import whose_answer
 from grader.scoring.hand_marks import Dispute, Given, Recorded
 from grader.scoring.values import Entry, Mark
+from grader.store.sheet_saves import LastWord, empties_a_mark, is_filled_in, is_same_marker, last_words
+from grader.util.comments import holds, without
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Settlement:
 
     record: Recorded  # the student's, brought up to date
     mark: Mark | None = None  # for the gradebook; None leaves that as it is
-    note: str = ""
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -45,31 +48,84 @@ class _Opinion:
     mark: float
 
 
+@dataclass(frozen=True)
+class _Revision:
+    """A marker's row, beside the one that was last imported from them."""
+
+    row: Given
+    before: Given | None
+
+    @property
+    def old_comment(self) -> str:
+        return self.before.comment if self.before else ""
+
+    def repeats_an_undone_mark(self, standing: Mark) -> bool:
+        """Whether the row only says again a mark that was applied, and has since been changed or deleted."""
+        is_repeated = self.before is not None and self.row.mark == self.before.mark
+        return is_repeated and self.row.mark not in (None, standing.by_hand)
+
+    def news(self, standing: Mark) -> Given:
+        """The row, without a mark that has been undone."""
+        return replace(self.row, mark=None, rubric=()) if self.repeats_an_undone_mark(standing) else self.row
+
+
 def settle(answer: Answer, rows: Sequence[Given], standing: Mark, record: Recorded) -> Settlement:
     """Weigh all the `rows` for an answer, empty ones too, against the `standing` mark in the gradebook."""
     cell = answer.question.id
-    earlier = record.given.get(cell)
-    record = _without_answered_dispute(record, cell, rows)
-    filled_in = [row for row in rows if row.mark is not None or row.comment]
-    if not filled_in:
-        return Settlement(record, note=_note_on_emptied_row(answer, rows, standing, earlier))
+    dispute = record.disputed.get(cell)
+    imported = _imported(record, cell, rows, standing)
+    words = last_words(rows, imported, disputing=dispute.other if dispute else None)
+    notes = [note for word in words for note in word.notes]
 
-    opinions = _opinions(filled_in, standing, earlier)
+    for word in words:
+        if word.rivals:
+            record = _with_dispute(record, cell, word.rivals, standing)
+            return Settlement(record, notes=[*notes, _note_on_rivals(answer, word)])
+
+    revisions = [_Revision(word.row, word.before) for word in words if word.row]
+    latest_rows = [revision.row for revision in revisions]
+    record = _without_answered_dispute(record, cell, latest_rows)
+    news = [revision.news(standing) for revision in revisions]
+    opinions = _opinions(news, standing, record.given.get(cell))
     if len({opinion.mark for opinion in opinions}) > 1:
-        record = _with_dispute(record, cell, filled_in, standing)
-        return Settlement(record, note=_note_on_disagreement(answer, opinions))
-    return _agreement(answer, filled_in, standing, record)
+        record = _with_dispute(record, cell, news, standing)
+        return Settlement(record, notes=[*notes, _note_on_disagreement(answer, opinions)])
+
+    notes += [_note_on_unused_mark(answer, revision, standing) for revision in revisions]
+    agreed = _agreement(answer, revisions, standing, _with_imported(record, cell, imported, latest_rows))
+    return replace(agreed, notes=[note for note in (*notes, *agreed.notes) if note])
+
+
+def _imported(record: Recorded, cell: str, rows: Sequence[Given], standing: Mark) -> list[Given]:
+    """The rows of earlier runs that these `rows` may revise, oldest first."""
+    given = record.given.get(cell)
+    earlier_rows = record.imported.get(cell) or ([given] if given else [])  # an older folder has only the one
+    versions = {"", *(row.version for row in rows)}
+    earlier_rows = [row for row in earlier_rows if row.version in versions]
+
+    # An answer that lost its mark comes back on new sheets, where it may well get the same one again.
+    earlier_sheets = {row.save.answers for row in earlier_rows}
+    is_on_new_sheets = all(earlier_sheets) and all(row.save.answers not in earlier_sheets for row in rows)
+    is_marked_afresh = standing.outdated or (standing.by_hand is None and is_on_new_sheets)
+    return [row for row in earlier_rows if row.mark is None or not is_marked_afresh]
+
+
+def _with_imported(record: Recorded, cell: str, imported: Sequence[Given], rows: Sequence[Given]) -> Recorded:
+    """The record with these `rows` after those that were `imported` before. A save that comes again is kept once."""
+    known = {(row.sender, row.save.content) for row in imported}
+    new_rows = [row for row in rows if (row.sender, row.save.content) not in known]
+    return replace(record, imported={**record.imported, cell: (*imported, *new_rows)})
 
 
 def _opinions(rows: Sequence[Given], standing: Mark, earlier: Given | None) -> list[_Opinion]:
     """Who gives which mark: the rows, and then the gradebook, unless its mark is outdated or is being revised."""
     from_rows = [_Opinion(_who(row), row.mark) for row in rows if row.mark is not None]
     opinions = list(dict.fromkeys(from_rows))
-    if standing.by_hand is None or standing.outdated:
+    if not opinions or standing.by_hand is None or standing.outdated:
         return opinions
     if earlier is None or earlier.mark != standing.by_hand:  # so it was typed in Formgrader
         return [*opinions, _Opinion("the gradebook", standing.by_hand)]
-    is_revised = any(row.sender == earlier.sender and row.mark is not None for row in rows)
+    is_revised = any(is_same_marker(row, earlier) and row.mark is not None for row in rows)
     if is_revised:
         return opinions
     return [*opinions, _Opinion(_who(earlier), standing.by_hand)]
@@ -82,27 +138,41 @@ def _who(row: Given) -> str:
 # Where they agree
 
 
-def _agreement(answer: Answer, rows: Sequence[Given], standing: Mark, record: Recorded) -> Settlement:
-    """Apply the mark on which all agree, if any row has one, and add the comments that are new."""
+def _agreement(answer: Answer, revisions: Sequence[_Revision], standing: Mark, record: Recorded) -> Settlement:
+    """Apply the mark on which all agree, if any row has one, and the changes to each marker's comment."""
     cell = answer.question.id
     earlier = record.given.get(cell)
-    rows = sorted(rows, key=_fullest_first)
+    revisions = [revision for revision in revisions if not empties_a_mark(revision.row, revision.before)]
+    revisions.sort(key=lambda revision: _fullest_first(revision.news(standing)))
+    if not revisions:
+        return Settlement(record)
 
-    kept_comment = standing.comment
-    replaces_earlier = False
-    if earlier and (standing.outdated or any(row.sender == earlier.sender for row in rows)):
-        replaces_earlier = True
-        kept_comment = standing.comment.replace(earlier.comment, "").strip()
-    new_comments = [row.comment for row in rows if row.comment and row.comment not in kept_comment]
-    given = replace(rows[0], comment="\n".join(dict.fromkeys(new_comments)))
-    whole_comment = "\n".join(comment for comment in (kept_comment, given.comment) if comment)
-    mark = Mark(by_hand=given.mark, comment=whole_comment)
+    given = revisions[0].news(standing)
+    lines = standing.comment.splitlines()
+    if earlier and standing.outdated and is_filled_in(given):
+        lines = without(lines, earlier.comment)
+    comment = _revised_comment(lines, revisions)
+    if given.mark is None:
+        has_changed = comment.split() != standing.comment.split()
+        return Settlement(record, Mark(comment=comment) if has_changed else None)
 
-    only_confirms = _is_current(standing) and not replaces_earlier  # so the mark stays its first marker's
-    if given.mark is None or only_confirms:
+    mark = Mark(by_hand=given.mark, comment=comment)
+    has_first_marker = earlier is not None and any(is_same_marker(revision.row, earlier) for revision in revisions)
+    if _is_current(standing) and not has_first_marker:  # it is only confirmed, and stays its first marker's
         return Settlement(record, mark)
     record = replace(record, given={**record.given, cell: given})
-    return Settlement(record, mark, note=_note_on_correction(answer, given, standing, earlier))
+    return Settlement(record, mark, notes=[_note_on_correction(answer, given, standing, earlier)])
+
+
+def _revised_comment(lines: Sequence[str], revisions: Sequence[_Revision]) -> str:
+    """The standing comment's `lines`, with each marker's new comment in place of their old one, if the two differ."""
+    changed = [revision for revision in revisions if revision.row.comment != revision.old_comment]
+    for revision in changed:
+        lines = without(lines, revision.old_comment)
+    for revision in changed:
+        if not holds(lines, revision.row.comment):
+            lines = [*lines, *revision.row.comment.splitlines()]
+    return "\n".join(lines).strip()
 
 
 def _fullest_first(row: Given) -> tuple[bool | str, ...]:
@@ -131,7 +201,7 @@ def _without_answered_dispute(record: Recorded, cell: str, rows: Sequence[Given]
     """The record without a cell's dispute, if whoever raised it has sent that row again."""
     disputed = dict(record.disputed)
     dispute = disputed.get(cell)
-    if dispute and any(row.sender == dispute.other.sender for row in rows):
+    if dispute and any(is_same_marker(row, dispute.other) for row in rows):
         del disputed[cell]
     return replace(record, disputed=disputed)
 
@@ -139,15 +209,24 @@ def _without_answered_dispute(record: Recorded, cell: str, rows: Sequence[Given]
 # Notes
 
 
-def _note_on_emptied_row(answer: Answer, rows: Sequence[Given], standing: Mark, earlier: Given | None) -> str:
-    """A note if the sheet that gave the standing mark has come again without it."""
-    if earlier is None or not _is_current(standing):
-        return ""
-    for row in rows:
-        if row.sender == earlier.sender:
-            still_counts = f"its earlier mark of {standing.by_hand:g} still counts"
-            return f"{row.path} now has nothing for {answer}, and {still_counts}."
+def _note_on_unused_mark(answer: Answer, revision: _Revision, standing: Mark) -> str:
+    """A note if a marker's row has come again without its mark, or with one that has since been undone."""
+    row = revision.row
+    had_a_mark = revision.before is not None and revision.before.mark is not None
+    if had_a_mark and row.mark is None and _is_current(standing):
+        return f"{row.path} now has no mark for {answer}, and its earlier mark of {standing.by_hand:g} still counts."
+    if revision.repeats_an_undone_mark(standing):
+        fate = "deleted" if standing.by_hand is None else f"changed to {standing.by_hand:g}"
+        return f"{row.path} gave {row.mark:g} for {answer} before. That mark has since been {fate}, and stays so."
     return ""
+
+
+def _note_on_rivals(answer: Answer, word: LastWord) -> str:
+    paths = " and ".join(row.path for row in word.rivals)
+    return (
+        f"Not applied: {paths} are one marker's, and differ on {answer}. Which was saved later cannot be told. "
+        "Give only the later one, saved again with the highest number in its name."
+    )
 
 
 def _note_on_disagreement(answer: Answer, opinions: Sequence[_Opinion]) -> str:

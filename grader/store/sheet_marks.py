@@ -6,7 +6,7 @@ This module keeps the sheets' files and reads their rows. `grader.store.settling
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,19 +15,20 @@ from grader.course.lessons import Item
 from grader.course.rubrics import answer_id, rubric_of, whose_answer
 from grader.errors import UsageError
 from grader.scoring.hand_marks import Given, marks_that_count
+from grader.scoring.saves import Save
 from grader.scoring.values import Mark, RubricMark
 from grader.store.folder import GradedFolder
 from grader.store.ledger import Ledger
 from grader.store.settling import Answer, settle
+from grader.store.sheet_saves import MARKERS_COLUMNS, save_of, sheets_name
 from grader.util.files import checksum, write_file
 from grader.util.spreadsheets import Sheet, read_sheet, unguarded
 
 if TYPE_CHECKING:
     from grader.store.gradebook import Book
 
-_MARKERS_COLUMNS = ("mark", "rubric", "comment")  # those that a marker fills in
 _OUR_SHEET = re.compile(r"marker-\d+\.(html|csv)")
-_COPY_NUMBER = re.compile(r" ?\(\d+\)$")  # which a browser adds to the name of a second download
+_BETWEEN_TICKS = re.compile(r"(?:[\s#✓,;+&']|\band\b)+")
 _LONGEST_QUOTED_ID = 40
 
 
@@ -38,7 +39,7 @@ def read_marking_sheet(path: Path) -> Sheet:
     """The table in a marker's CSV file. Any other file is refused."""
     if path.suffix.lower() in (".html", ".htm"):
         raise UsageError(f'{path} is the marking page, which holds no marks. Its "Save" button writes a CSV file.')
-    sheet = read_sheet(path, id_headings=["id"], other_headings=["answer", "marker", *_MARKERS_COLUMNS])
+    sheet = read_sheet(path, id_headings=["id"], other_headings=["answer", "marker", *MARKERS_COLUMNS])
     if sheet.keys.count("mark") != 1:
         raise UsageError(f'{path} needs one column named "mark". Is it a sheet that `cbow sheets` wrote?')
     return sheet
@@ -75,7 +76,7 @@ def _is_ours_and_blank(path: Path) -> bool:
 
 
 def _is_filled_in(sheet: Sheet, line: int) -> bool:
-    return bool(sheet.cell(line, *_MARKERS_COLUMNS))
+    return bool(sheet.cell(line, *MARKERS_COLUMNS))
 
 
 # Their marks
@@ -120,12 +121,11 @@ def apply_sheets(
         recorded[lesson][slug] = settlement.record
         if settlement.mark:
             new_marks[lesson][slug, cell] = settlement.mark
-        if settlement.note:
-            notes.append(settlement.note)
+        notes += settlement.notes
 
     for lesson, marks in new_marks.items():
         book.mark_by_hand(lesson, marks)
-    return replace(ledger, recorded=recorded), notes
+    return replace(ledger, recorded=recorded), list(dict.fromkeys(notes))
 
 
 def _answers_by_id(folder: GradedFolder, ledger: Ledger) -> dict[str, _Named]:
@@ -150,11 +150,12 @@ def _read_sheets(sheets: Sequence[Sheet], answers: Mapping[str, _Named]) -> tupl
     by_answer: dict[str, _AnswerRows] = {}
     notes = []
     for sheet in sheets:
+        save = save_of(sheet)
         for line in sheet.rows:
             row_id = sheet.cell(line, "id").lower()
             try:
                 answer = _find_answer(sheet, line, row_id, answers)
-                given = _read_row(sheet, line, row_id, answer)
+                given = _read_row(sheet, line, answer, save)
             except UsageError as error:
                 if _is_filled_in(sheet, line):
                     notes.append(f"Not applied: {error}")
@@ -177,11 +178,17 @@ def _find_answer(sheet: Sheet, line: int, row_id: str, answers: Mapping[str, _Na
     return answer
 
 
-def _read_row(sheet: Sheet, line: int, row_id: str, answer: Answer) -> Given:
+def _read_row(sheet: Sheet, line: int, answer: Answer, save: Save) -> Given:
     """What a marker put into a row. Without a mark, the ticked items of the rubric give one."""
     question = answer.question
+    row_id = sheet.cell(line, "id").lower()
     mark = sheet.number(line, sheet.cell(line, "mark"), what=f"a mark for {row_id}")
-    rubric = _ticked_rubric(question, ticks=sheet.cell(line, "rubric"))
+    ticks = sheet.cell(line, "rubric")
+    rubric = _ticked_rubric(question, ticks)
+    if rubric is None:
+        if mark is None:
+            raise sheet.error(line, f'cannot read "{ticks}" as items of the rubric for {answer}. Write it like #1 #2.')
+        rubric = _rubric(question, met=()) if mark == question.points else ()
     from_rubric = sum(item.earned for item in rubric)
     if mark is None and from_rubric:
         mark = from_rubric
@@ -193,7 +200,7 @@ def _read_row(sheet: Sheet, line: int, row_id: str, answer: Answer) -> Given:
     elif mark is None or not math.isclose(mark, from_rubric):  # the ticks do not explain the mark
         rubric = ()
 
-    file = _COPY_NUMBER.sub("", sheet.path.stem)
+    file = sheets_name(sheet)
     return Given(
         marker=sheet.cell(line, "marker") or file,
         file=file,
@@ -201,10 +208,18 @@ def _read_row(sheet: Sheet, line: int, row_id: str, answer: Answer) -> Given:
         rubric=rubric,
         comment=unguarded(sheet.cell(line, "comment")),
         path=str(sheet.path),
+        save=save,
+        version=row_id.partition("-")[2],
     )
 
 
-def _ticked_rubric(question: Item, ticks: str) -> tuple[RubricMark, ...]:
-    """The question's rubric, in which an item is met if its digit is among the `ticks`, as in "#1 #3"."""
+def _ticked_rubric(question: Item, ticks: str) -> tuple[RubricMark, ...] | None:
+    """The question's rubric with these `ticks`, as in "#1 #3". None if any of them is not the number of an item."""
+    ticked = set(_BETWEEN_TICKS.split(ticks)) - {""}
+    numbers = {str(number) for number in range(1, len(rubric_of(question).items) + 1)}
+    return _rubric(question, met=ticked) if ticked <= numbers else None
+
+
+def _rubric(question: Item, *, met: Collection[str]) -> tuple[RubricMark, ...]:
     items = enumerate(rubric_of(question).items, start=1)
-    return tuple(RubricMark(text, points, met=str(number) in ticks) for number, (text, points) in items)
+    return tuple(RubricMark(text, points, met=str(number) in met) for number, (text, points) in items)

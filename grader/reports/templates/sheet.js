@@ -24,6 +24,8 @@ const blank = () => ({ mark: "", met: [], comment: "" });
 const work = new Map(cards.map((card) => [card, recall(card.id) ?? blank()]));
 let current = cards.find((card) => card.id === recall(PLACE)) ?? cards[0];
 let lastComment = recall("last comment") ?? "";
+const browser = recall("browser") ?? `b${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
+keep("browser", browser);
 
 const items = (card) => [...card.closest("section").querySelectorAll(".rubric button")];
 
@@ -89,9 +91,11 @@ function moveOn() {
 
 function save() {
   const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+  // By this, the import tells which of a marker's files is the later, whatever they have been named.
+  const saved = `${new Date().toISOString()} ${browser}`;
   const rows = cards.map((card) => {
     const { mark, met, comment } = work.get(card);
-    const typed = { mark, rubric: met.map((item) => `#${item}`).join(" "), comment };
+    const typed = { mark, rubric: met.map((item) => `#${item}`).join(" "), comment, saved };
     // A spreadsheet would run these as formulas.
     return sheet.columns.map((name, n) => typed[name]?.replace(/^(?=\s*[=+@-])/, "'") ?? sheet.rows[card.id][n]);
   });
