@@ -71,10 +71,20 @@ function select(card) {
   show(card);
 }
 
+// Whatever stays at the top of the window must not cover the answer's first line.
+function showStart() {
+  current.scrollIntoView({ block: "nearest" });
+  const margin = parseFloat(getComputedStyle(current).scrollMarginTop);
+  if (current.getBoundingClientRect().top < margin) current.scrollIntoView({ block: "start" });
+}
+
+// A marker who stays on a long answer keeps their place in it.
 function move(steps) {
+  const before = current;
   select(cards[cards.indexOf(current) + steps] ?? current);
   current.focus({ preventScroll: true });
-  current.scrollIntoView({ block: "nearest" });
+  if (current === before) current.scrollIntoView({ block: "nearest" });
+  else showStart();
 }
 
 function toggle(item) {
@@ -171,4 +181,5 @@ document.getElementById("save").addEventListener("click", save);
 offerComments();
 showProgress();
 select(current);
-if (current !== cards[0]) move(0);
+history.scrollRestoration = "manual"; // or a reload would scroll away from the answer that the keys mark
+if (current !== cards[0]) showStart();
