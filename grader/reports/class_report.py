@@ -18,6 +18,7 @@ from grader.reports.templating import TEMPLATES
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.values import Mark
+from grader.util.text import name_words
 
 _BANDS = 10  # of the histogram
 _FAILURES: Mapping[Failure, str] = {
@@ -39,9 +40,23 @@ def class_report(final_marks: Sequence[FinalMark], notes: Sequence[str], changes
     return TEMPLATES.get_template("report.html").render(
         lessons=[_lesson_section(lessons[name], by_lesson[name]) for name in sorted(lessons)],
         to_look_at=[final for final in final_marks if final.needs_look],
+        namesakes=_namesakes(final_marks),
         notes=notes,
         changes=changes,
     )
+
+
+def _namesakes(final_marks: Sequence[FinalMark]) -> set[str]:
+    """The ids of the students whom a reader could not tell from another by their name."""
+    ids_by_name = defaultdict(set)
+    for final in final_marks:
+        student = final.submission.student
+        ids_by_name[frozenset(name_words(student.name or student.id))].add(student.id)
+    namesakes: set[str] = set()
+    for ids in ids_by_name.values():
+        if len(ids) > 1:
+            namesakes |= ids
+    return namesakes
 
 
 # A lesson

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from grader.course.lessons import Item, definition
 from grader.marking.results import Result
+from grader.reports.explanations import on_mark, on_total
 from grader.reports.templating import TEMPLATES
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.values import Mark
@@ -65,6 +66,8 @@ def feedback_page(final: FinalMark, *, shared: bool = False) -> str:
     return TEMPLATES.get_template("feedback.html").render(
         final=final,
         shared=shared,
+        on_total=on_total(final, shared=shared),
+        on_mark=on_mark,
         notes=final.remarks if shared else (*final.remarks, *final.circumstances),
         exercises=_exercises(final),
         other_code=_other_code(final),
@@ -129,12 +132,12 @@ def feedback_blocks(final: FinalMark) -> list[str]:
 def _total(final: FinalMark) -> str:
     if not final.judged:
         return f"**No mark: this submission is {final.submission.status}.**"
-    if final.submission.group:
-        return f"**The group's work earns {final.earned:g} out of {final.max_score:g}.**"
-    total = f"**{final.score:g} out of {final.max_score:g}.**"
+    shared = bool(final.submission.group)
+    total = f"The group's work earns {final.earned:g}" if shared else f"{final.score:g}"
+    sentences = [f"**{total} out of {final.max_score:g}.**", on_total(final, shared=shared)]
     if final.waiting:
-        total += " This total still waits for a manual mark."
-    return total
+        sentences.append("This total still waits for a manual mark.")
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 def _item_block(final: FinalMark, item: Item, result: Result | None, *, comment: str) -> str:
@@ -142,10 +145,9 @@ def _item_block(final: FinalMark, item: Item, result: Result | None, *, comment:
     mark = final.mark(item.id)
     score = "not marked yet" if mark.score is None else f"{mark.score:g}"
     paragraphs = [f"## {item.id}: {score} / {item.points:g}"]
+    paragraphs += on_mark(item, mark, is_test=result is not None)
     if result:
         paragraphs += _verdict_paragraphs(final, item, result)
-    elif mark.outdated:
-        paragraphs.append("The mark, and what follows, were given to an earlier version of this answer.")
     if mark.rubric:
         lines = [f"- {'met' if line.met else 'not met'} ({line.points:g}): {line.text}" for line in mark.rubric]
         paragraphs.append("\n".join(lines))
@@ -164,6 +166,4 @@ def _verdict_paragraphs(final: FinalMark, test: Item, result: Result) -> list[st
     if result.attempted and result.score < test.points:
         lines = [f"- {criterion.state}: {criterion.label} ({criterion.points:g})" for criterion in result.criteria]
         paragraphs.append("\n".join(lines))
-    if final.mark(test.id).by_hand is not None:
-        paragraphs.append("Your instructor set this mark by hand.")
     return paragraphs

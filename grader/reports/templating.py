@@ -1,5 +1,6 @@
 """The Jinja templates in templates/, and the filters that they share. Every page is one file that needs no network."""
 
+import html
 import itertools
 import textwrap
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ def _message(result: Result) -> Markup:
     parts = []
     for is_words, blocks in itertools.groupby(result.blocks, key=_is_words):
         if is_words:
-            parts += [_paragraph(block.text) for block in blocks]
+            parts += [Markup("<p>%s</p>") % _prose(block.text) for block in blocks]
         else:
             text = textwrap.dedent(as_text(list(blocks)))
             parts.append(Markup("<pre>%s</pre>") % text)
@@ -45,9 +46,9 @@ def _is_words(block: Block) -> bool:
     return block.style in ("title", "prose")
 
 
-def _paragraph(text: str) -> Markup:
-    """A paragraph of HTML, in which what stood between backticks is code."""
-    return Markup("<p>%s</p>") % Markup(with_code_tags(escape(text)))
+def _prose(text: str) -> Markup:
+    """Sentences of ours as HTML, in which what stood between backticks is code."""
+    return Markup(with_code_tags(html.escape(text)))  # given a `Markup`, it would have its own tags escaped
 
 
 TEMPLATES = Environment(
@@ -62,5 +63,6 @@ TEMPLATES.filters |= {
     "marks": _marks,
     "highlighted": _highlighted,
     "message": _message,
+    "prose": _prose,
     "rendered": rendered,
 }
