@@ -182,13 +182,14 @@ def _handout(options: Namespace) -> None:
 def _declare_gradescope(parser: ArgumentParser) -> None:
     parser.add_argument("lesson", metavar="LESSON")
     parser.add_argument("--out", required=True, type=Path, metavar="ZIP")
+    parser.add_argument("--hold-back", action="store_true", help="show students no results until you publish the marks")
 
 
 def _gradescope(options: Namespace) -> None:
     from grader.course import find_course
     from grader.publish.gradescope import write_autograder
 
-    points = write_autograder(find_course(), options.lesson, options.out)
+    points = write_autograder(find_course(), options.lesson, options.out, hold_back=options.hold_back)
     print(f"Wrote {options.out}. In Gradescope, give the autograder {points:g} points.")
 
 
@@ -196,13 +197,14 @@ def _declare_gradescope_run(parser: ArgumentParser) -> None:
     parser.add_argument("root", type=Path)
     parser.add_argument("--memory-limit", type=int, required=True)
     parser.add_argument("--user")
+    parser.add_argument("--hold-back", action="store_true")
 
 
 def _gradescope_run(options: Namespace) -> None:
     """Grade one submission inside Gradescope's container. Only the autograder calls this."""
     from grader.assignment import Limits
     from grader.course import find_course
-    from grader.publish.gradescope import write_results
+    from grader.publish.gradescope_results import write_results
     from grader.stages import grade_alone
 
     course = find_course()
@@ -213,7 +215,7 @@ def _gradescope_run(options: Namespace) -> None:
         limits=Limits(megabytes=options.memory_limit),
         user=options.user,
     )
-    write_results(options.root, course, submission, judged)
+    write_results(options.root, course, submission, judged, hold_back=options.hold_back)
 
 
 def _declare_folder(parser: ArgumentParser) -> None:

@@ -1,15 +1,12 @@
-"""Gradescope: write the autograder's zip, and, inside it, write the results."""
+"""Gradescope: write the autograder's zip. What it writes when it runs is in gradescope_results.py."""
 
 import io
-import json
 import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
 from grader.course import PACKAGE, Course
 from grader.errors import UsageError
-from grader.intake.values import Submission
-from grader.marking.results import Judged
 from grader.publish.course_files import Files, read_files, students_code, under, whole_course
 from grader.util.files import write_file
 
@@ -17,11 +14,10 @@ _SCRIPTS = Path(__file__).with_name("gradescope_files")
 _CODE_SUFFIXES = (".py", ".html", ".js", ".json")
 _EXECUTABLE = 0o100755
 _ORDINARY = 0o100644
-_NOTHING = "No notebook could be graded. Mend it, and hand in the .ipynb file."
-_LOOK = "This mark may be wrong, so ask your instructor to look at it."
+_HOLD_BACK_FILE = "hold-back"  # run_autograder looks for it
 
 
-def write_autograder(course: Course, name: str, path: Path) -> float:
+def write_autograder(course: Course, name: str, path: Path, *, hold_back: bool = False) -> float:
     """Write the zip for a lesson: a course of that one lesson, beside our packages. Returns its automatic marks."""
     lesson = course.lesson(name)
     is_somebody_elses = path.exists() and not _is_autograder(path)
@@ -31,6 +27,8 @@ def write_autograder(course: Course, name: str, path: Path) -> float:
     files = _graders_code() | students_code(course) | whole_course(course, [lesson])
     files["requirements.txt"] = _lines(_requirements(course))
     files["packages.txt"] = _lines(course.manifest.students_packages)
+    if hold_back:
+        files[_HOLD_BACK_FILE] = b"While this file is here, students see no marks until those are published.\n"
     # As text, since bash cannot run the line ends of a checkout on Windows.
     scripts = {
         script.name: script.read_text(encoding="utf-8").encode() for script in _SCRIPTS.iterdir() if script.is_file()
@@ -44,47 +42,6 @@ def write_autograder(course: Course, name: str, path: Path) -> float:
             archive.writestr(info, content, zipfile.ZIP_DEFLATED)
     write_file(path, packed.getvalue())
     return sum(test.points for test in lesson.tests)
-
-
-def write_results(root: Path, course: Course, submission: Submission | None, judged: Judged | None) -> None:
-    """Write the file that Gradescope reads. There is no submission if no file held the lesson."""
-    (lesson,) = course.lessons.values()
-    tests = []
-    score = 0.0
-    notes = [_NOTHING]
-    if judged:
-        notes = list(judged.notes)
-        for test in lesson.tests:
-            result = judged.results[test.id]
-            score += result.score
-            tests.append(_test(test.id, result.message, score=result.score, out_of=test.points))
-    if submission:
-        notes += submission.notes
-
-    needs_look = bool(submission and submission.needs_look) or bool(judged and judged.needs_look)
-    if needs_look:  # Gradescope has no flags. A failed test of no marks stands out, to the student and the instructor.
-        notes.insert(0, _LOOK)
-        tests.insert(0, _test("Needs a look", "\n".join(notes), score=0, out_of=0) | {"status": "failed"})
-    results = {
-        "score": round(score, 2),
-        "output": "\n".join(notes),
-        "output_format": "text",
-        "tests": tests,
-        "extra_data": {"needs_look": needs_look},
-    }
-    write_file(root / "results" / "results.json", json.dumps(results, indent=1))
-
-
-def _test(name: str, output: str, *, score: float, out_of: float) -> dict[str, object]:
-    return {
-        "name": name,
-        "score": score,
-        "max_score": out_of,
-        "status": "passed" if score == out_of else "failed",
-        "output": output,
-        "output_format": "text",
-        "visibility": "visible",
-    }
 
 
 def _graders_code() -> Files:
