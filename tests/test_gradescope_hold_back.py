@@ -62,6 +62,7 @@ def test_right_work_looks_the_same(root):
     assert (seen_at_once(results)["tests"], results["score"]) == ([("Your file", "passed", 0, HELD_BACK)], FULL)
 
 
+@pytest.mark.full
 def test_an_exercise_that_was_not_found_is_told_at_once(root):
     notebook = json.dumps(solved(compute_logits="raise NotImplementedError()", log_softmax="return ("))
     results = hand_in(root, notebook.replace("def cbow_predict", "def predict"))
@@ -74,6 +75,7 @@ def test_an_exercise_that_was_not_found_is_told_at_once(root):
     ]
 
 
+@pytest.mark.full
 def test_a_file_that_cannot_be_read_is_told_at_once(root):
     seen = seen_at_once(hand_in(root, "{"))
     assert seen["total"] == 0 and "cut short" in seen["output"]

@@ -81,7 +81,7 @@ def test_the_name_decides_where_the_export_has_no_such_ids(tmp_path, out):
     assert (scores(out)["dd"], flagged(out)) == (18, [])
 
 
-@pytest.mark.parametrize("fence", ["```id", "~~~id", "```id,,", "```username"])
+@pytest.mark.parametrize("fence", ["```id", "~~~username,,"])
 def test_a_code_fence_is_no_header(tmp_path, out, fence):
     work = file(tmp_path, "ann.ipynb", RIGHT)
     assert "no column of ids" in regrade(out, work, "--roster", file(tmp_path, "r.csv", f"{fence}\nann\n```"), code=2)

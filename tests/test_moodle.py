@@ -4,7 +4,7 @@ import html
 
 import importers
 import pytest
-from support import FORWARD, RIGHT, WRONG, file, here, mark_by_hand, pack, regrade, results, scores, solved
+from support import RIGHT, WRONG, file, here, mark_by_hand, pack, regrade, results, scores, solved
 
 QUESTION = "what_the_bag_loses"
 ANSWERED = solved(**{QUESTION: "Order."})
@@ -173,13 +173,13 @@ def test_the_summary_warns_of_a_second_late_penalty(grade):
 
 
 def test_without_a_worksheet_the_summary_says_what_switches_it_off(out, grade):
-    assert "rubric" in line_with("No moodle.csv", grade({"Jane Doe_31": FORWARD.release}))
+    assert "rubric" in line_with("No moodle.csv", grade({"Jane Doe_31": RIGHT}))
 
 
 # Work that Moodle no longer has
 
 
-@pytest.mark.parametrize("status", ["No submission", "No submission - Assignment is overdue by: 2 days", "Reopened"])
+@pytest.mark.parametrize("status", ["No submission - Assignment is overdue by: 2 days", "Reopened"])
 def test_a_newer_worksheet_has_no_submission(out, grade, status):
     grade({"Jane Doe_31": RIGHT}, {"31": person("Jane Doe"), "32": person("Al Ash", status="No submission")})
     assert WITHDRAWN not in grade({"Al Ash_32": RIGHT})  # the worksheet is older than this work

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import textwrap
 
 import importers
 import pytest
@@ -110,6 +111,7 @@ def test_no_wrong_answer_gets_markup_as_text(tmp_path, name):
     regrade(tmp_path / "out", write(tmp_path / "class", files))
     pages = [tmp_path / "out/report.html", *(tmp_path / "out").glob("feedback/*/*.html")]
     assert len(pages) > len(files) > 20
+    assert sum(bool(parsed(page).select(".failed")) for page in pages) > len(files) / 2
     assert {str(page): MARKUP.findall(our_words(page)) for page in pages if MARKUP.search(our_words(page))} == {}
 
 
@@ -120,15 +122,22 @@ def wrong_notebooks(on_file):
         lesson_of |= dict.fromkeys(lesson.exercises, lesson)
     for answer in on_file.pop("answer", []):
         if not answer["right"]:
-            lesson = lesson_of[answer["exercise"]]
-            notebook = filled_in(lesson, {answer["exercise"]: "raise NotImplementedError()"})
-            notebook["cells"].append(cell(f"import math\nfrom collections import Counter\n{answer['code']}"))
-            yield notebook
+            yield with_only(lesson_of[answer["exercise"]], answer["exercise"], answer["code"])
     for answer in on_file.pop("wrong", []):
         yield solved(cbow_forward=answer["body"])
     for exercise in on_file.keys() & lesson_of.keys():
         for body in on_file[exercise].get("wrong", {}).values():
-            yield filled_in(lesson_of[exercise], {exercise: body})
+            head = f"def {exercise}({', '.join(COURSE.hidden_key(exercise).parameters)}):"
+            yield with_only(lesson_of[exercise], exercise, f"{head}\n{textwrap.indent(body, '    ')}")
+
+
+def with_only(lesson, exercise, code):
+    """The lesson, solved, with this code in place of the cell that defines the exercise."""
+    notebook = filled_in(lesson)
+    for index, old in enumerate(notebook["cells"]):
+        if old["cell_type"] == "code" and f"def {exercise}(" in old["source"]:
+            notebook["cells"][index] = cell(f"import math\nfrom collections import Counter\n{code}")
+    return notebook
 
 
 def test_a_mark_by_hand_on_code_that_was_then_mended_is_explained(graded):

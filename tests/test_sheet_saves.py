@@ -79,6 +79,7 @@ def test_the_later_save_counts_in_any_order(out, save, runs):
 @pytest.mark.parametrize(
     "name", ["marker-1(10).csv", "marker-1-3.csv", "marker-1 3.csv", "marker-1[3].CSV", "marker-1.csv (3)"]
 )
+@pytest.mark.full
 def test_each_browsers_name_for_a_later_save(out, save, name):
     take(out, save(name, "2", "Clear."), save("marker-1 (2).csv", "1", "Vague."))
     assert anns(out) == (2, "Clear.", False)

@@ -112,7 +112,7 @@ def _last_word(rows: Sequence[Given], imported: Sequence[Given], disputing: Give
         if later is None:
             current.append(row)
         elif is_filled_in(row) and _said(row) != _said(later):
-            notes.append(f"{row.path} is an earlier save than {later.path}, which counts where the two differ.")
+            notes.append(_note_on_earlier_save(row, later))
     if not current:
         return LastWord(None, before, notes=notes)
 
@@ -148,6 +148,15 @@ def _later_row(row: Given, known: Sequence[Given], history: Sequence[Given]) -> 
     if row.save.content and row.save.content in [earlier.save.content for earlier in history[:-1]]:
         return history[-1]
     return next((other for other in known if row.save.is_before(other.save)), None)
+
+
+def _note_on_earlier_save(row: Given, later: Given) -> str:
+    if row.save.is_before(later.save):
+        return f"{row.path} is an earlier save than {later.path}, which counts where the two differ."
+    return (
+        f"Not applied: {row.path} is the same as an earlier save, which a later one has replaced. "
+        "To go back to its marks, give them in Formgrader."
+    )
 
 
 def _may_be_older(row: Given, before: Given) -> bool:
