@@ -42,7 +42,7 @@ def test_canvas_takes_no_grades_while_they_are_anonymous(tmp_path, out, sender):
     assert (out / "feedback.zip").exists() == (sender == "anon_11")
 
 
-@pytest.mark.parametrize("display", ["Percentage", "Letter"])
+@pytest.mark.parametrize("display", ["Percentage", pytest.param("Letter", marks=pytest.mark.full)])
 def test_a_blackboard_column_that_shows_no_score_is_not_passed_over_for_another(tmp_path, out, display):
     download = pack(tmp_path / "d.zip", {"Lab_jd_attempt_2024-09-23-10-00-00_x.ipynb": RIGHT})
     others = '"Username","Quiz [Total Pts: 5 Score] |1","Total [Total Pts: up to 25 Percentage] |2"'
