@@ -5,15 +5,15 @@ import linecache
 import re
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from types import CodeType
 from typing import Any
 
-from checker.backends import backend_named, loaded_backends
+from checker.backends import loaded_backends
+from checker.bans import Watch
 from checker.codec import decode, encode
 from checker.outcome import Encoded, Outcome, Raised, Task
-from checker.registry import Ban, registered
 
 _MOST_PRINTED = 800  # characters
 _MOST_PRINTED_LINES = 15
@@ -26,9 +26,10 @@ _OUT_OF_MEMORY = re.compile(r"MemoryError|can't allocate memory|bad_alloc")  # a
 def observe(function: Callable[..., Any], task: Task) -> list[Outcome]:
     """One outcome for each of the task's cases."""
     outcomes: list[Outcome] = []
-    with undisturbed():
+    watch = Watch(task.forbidden)
+    with undisturbed(), watch.ready():
         for number in range(len(task.cases)):
-            outcome = observe_case(function, task, number)
+            outcome = _observe_watched(function, task, number, watch)
             if outcome.error and ran_out_of_memory(outcome.error.text):  # once is slow enough
                 return outcomes + [outcome] * (len(task.cases) - number)
             outcomes.append(outcome)
@@ -37,15 +38,9 @@ def observe(function: Callable[..., Any], task: Task) -> list[Outcome]:
 
 def observe_case(function: Callable[..., Any], task: Task, number: int) -> Outcome:
     """The outcome of the case with this number."""
-    case = task.cases[number]
-    listener = _Listener()
-    with redirect_stdout(listener), redirect_stderr(listener):
-        outcome = _call(function, case, task.forbidden)
-    if task.listen and listener.heard:
-        outcome = replace(outcome, printed=listener.excerpt())
-    if number in task.differentiate and not outcome.error:
-        outcome = replace(outcome, gradients=_gradients(function, case))
-    return outcome
+    watch = Watch(task.forbidden)
+    with watch.ready():
+        return _observe_watched(function, task, number, watch)
 
 
 def ran_out_of_memory(error_text: str) -> bool:
@@ -79,27 +74,30 @@ def undisturbed() -> Iterator[None]:
         yield
 
 
-def _call(function: Callable[..., Any], case: list[Encoded], forbidden: str | None) -> Outcome:
+def _observe_watched(function: Callable[..., Any], task: Task, number: int, watch: Watch) -> Outcome:
+    case = task.cases[number]
+    listener = _Listener()
+    with redirect_stdout(listener), redirect_stderr(listener):
+        outcome = _call(function, case, watch)
+    if task.listen and listener.heard:
+        outcome = replace(outcome, printed=listener.excerpt())
+    if number in task.differentiate and not outcome.error:
+        outcome = replace(outcome, gradients=_gradients(function, case))
+    return outcome
+
+
+def _call(function: Callable[..., Any], case: list[Encoded], watch: Watch) -> Outcome:
     arguments = decode(case)
-    calls: set[str] = set()
-    watching = _watching(forbidden, calls)
     try:
-        with watching:
+        with watch.one_call():
             result = function(*arguments)
         value = encode(result)
         changed = not _is_unchanged(encode(arguments), case)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # exit() too
-        return Outcome(error=_raised(error, function), calls=tuple(sorted(calls)))
-    return Outcome(value, changed=changed, calls=tuple(sorted(calls)))
-
-
-def _watching(forbidden: str | None, calls: set[str]) -> AbstractContextManager[object]:
-    if not forbidden:
-        return nullcontext()
-    ban = registered(Ban, forbidden)
-    return backend_named(ban.library).watching(re.compile(ban.pattern), calls)
+        return Outcome(error=_raised(error, function), calls=watch.calls)
+    return Outcome(value, changed=changed, calls=watch.calls)
 
 
 def _is_unchanged(after: Encoded, before: Encoded) -> bool:

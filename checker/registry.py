@@ -39,6 +39,7 @@ class Ban:
     library: str  # only torch's back end can watch calls
     pattern: str  # a regular expression, which is searched for in each called function's name
     description: str  # completes "your function reaches ..."
+    equivalents: str = ""  # a regular expression for the full names of functions of any library, which count too
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ from checker.registry import Ban, Formula, Kit, Reading, Recipe, register
 if TYPE_CHECKING:  # torch is imported where it is used, so that importing coursekit stays quick
     from torch import Tensor
 
+# Autograd's own functions, and the derivatives that it runs for this course's losses. In TorchScript only those show.
+_AUTOGRAD = r"^_?(backward|grad|make_dual)$|(select|softmax|nll_loss|sigmoid|softplus|tanh)_backward"
+
 
 def _ripple(weights: "Tensor", x: "Tensor") -> "Tensor":
     """Any shape -> a number that depends on the entries jointly."""
@@ -77,8 +80,15 @@ def _remark_on_prefix_code(right_reading: Any) -> str:
 register(
     Kit("coursekit", Path(__file__).parent, outward=("coursekit.plots", "coursekit.demos")),
     Reading("prefix_code", _read_prefix_code, _remark_on_prefix_code),
-    Ban("softmax", "torch", r"softm(ax|in)|log(cum)?sumexp|cross_entropy", description="torch's own version"),
-    Ban("autograd", "torch", r"^_?(backward|grad|make_dual)$", description="autograd"),
+    Ban(
+        "softmax",
+        "torch",
+        r"softm(ax|in)|log(cum)?sumexp|cross_entropy|attention",
+        description="a library's own version",
+        equivalents=r"(scipy|sklearn|jax|keras|tensorflow)\..*(softmax|logsumexp)"
+        r"|numpy\.logaddexp2?\.(reduce|accumulate)",
+    ),
+    Ban("autograd", "torch", _AUTOGRAD, description="autograd"),
     Formula("ripple", _ripple, description="a smooth function that returns a number"),
     Formula("blend", _blend, description="a function from (M, D) to (D,)"),
     Recipe("example", _example),

@@ -110,6 +110,7 @@ def test_every_module_but_torchs_back_end_imports_without_torch_or_the_course(bl
     found = [pkgutil.walk_packages(package.__path__, f"{package.__name__}.") for package in (checker, grader)]
     names = [module.name for modules in found for module in modules]
     left_out = ["checker.backends.torch", "grader.__main__", "grader.authoring"]  # the last loads a course's kit
+    left_out += ["checker.backends.torch_watching"]
     left_out += [] if sys.platform == "linux" else ["grader.execution.child.confinement"]
     assert len(names) > 100
     run(

@@ -112,6 +112,10 @@ class Backend:
         """A block in which each function of the library whose name matches is added to `calls` when it is called."""
         raise NotImplementedError
 
+    def watching_everywhere(self, pattern: re.Pattern[str], calls: set[str]) -> AbstractContextManager[object]:
+        """A block that adds to `calls` what `watching` cannot see: the calls of other threads, and of compiled code."""
+        return nullcontext()
+
     def gradients(self, function: Callable[..., Any], arguments: Sequence[Any]) -> list[Any] | None:
         """The gradient of the function's result for each argument that has one. None if the library takes none."""
         return None

@@ -1,18 +1,19 @@
-"""The back end for torch. No other module of the checker or the grader imports it."""
+"""The back end for torch. Of the checker and the grader, only this module and torch_watching.py import it."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from checker.backends.base import Alias, Backend, Snapshot, words
 from checker.backends.categories import Category
+from checker.backends.torch_watching import FunctionWatcher, watching_the_process
 from checker.outcome import Encoded
 
 
@@ -82,14 +83,17 @@ class TorchBackend(Backend):
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.enable_grad():
+        with torch.inference_mode(False), torch.enable_grad(), _uncompiled():
             yield
 
     def snapshot(self) -> Snapshot:
         return _TorchSnapshot()
 
     def watching(self, pattern: re.Pattern[str], calls: set[str]) -> AbstractContextManager[object]:
-        return _Watcher(pattern, calls)
+        return FunctionWatcher(pattern, calls)
+
+    def watching_everywhere(self, pattern: re.Pattern[str], calls: set[str]) -> AbstractContextManager[object]:
+        return watching_the_process(pattern, calls)
 
     def gradients(self, function: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
         inputs = [argument for argument in arguments if isinstance(argument, Tensor) and argument.is_floating_point()]
@@ -113,19 +117,10 @@ class TorchBackend(Backend):
         return call
 
 
-class _Watcher(TorchFunctionMode):
-    """A mode that sees each call into torch, however it was spelt or imported."""
-
-    def __init__(self, pattern: re.Pattern[str], calls: set[str]) -> None:
-        super().__init__()
-        self._pattern = pattern
-        self._calls = calls
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name = getattr(func, "__name__", "")
-        if self._pattern.search(name):
-            self._calls.add(name)
-        return func(*args, **(kwargs or {}))
+def _uncompiled() -> AbstractContextManager[object]:
+    """A block in which `torch.compile` runs a function as it is written, so that its calls show."""
+    is_compiler_loaded = "torch._dynamo" in sys.modules  # loading it takes seconds
+    return torch.compiler.set_stance("force_eager") if is_compiler_loaded else nullcontext()
 
 
 class _TorchSnapshot(Snapshot):

@@ -98,10 +98,8 @@ def _search(runner: Runner, failure: _Failure, outcome: Outcome, mistakes: Seque
     right_values = [] if values_are_right else [step.values[failure.case] for step in steps_of(key)]
     trace = trace_call(runner, failure.case, right_values, watch_arguments=outcome.changed)
 
-    if key.forbidden and outcome.calls:
-        finding = forbidden_call(trace, key.forbidden)
-        if finding:
-            return finding
+    if key.forbidden and outcome.calls:  # no other change can make it pass
+        return forbidden_call(trace, key.forbidden)
 
     repairs = RepairSearch(runner, failure.cases, failure.wrong_cases, mistakes)
     edits = all_edits(trace, values_are_right=values_are_right)
