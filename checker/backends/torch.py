@@ -10,9 +10,11 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils._device import DeviceContext
 
 from checker.backends.base import Alias, Backend, Snapshot, words
 from checker.backends.categories import Category
+from checker.backends.patching import replaced
 from checker.backends.torch_watching import FunctionWatcher, watching_the_process
 from checker.outcome import Encoded
 
@@ -83,7 +85,7 @@ class TorchBackend(Backend):
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.enable_grad(), _uncompiled():
+        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu():
             yield
 
     def snapshot(self) -> Snapshot:
@@ -121,6 +123,28 @@ def _uncompiled() -> AbstractContextManager[object]:
     """A block in which `torch.compile` runs a function as it is written, so that its calls show."""
     is_compiler_loaded = "torch._dynamo" in sys.modules  # loading it takes seconds
     return torch.compiler.set_stance("force_eager") if is_compiler_loaded else nullcontext()
+
+
+@contextmanager
+def _on_the_cpu() -> Iterator[None]:
+    """A block in which a default device has no effect, even one that is set inside it. Afterwards it is as it was."""
+
+    def pass_on(_mode: object, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return func(*args, **(kwargs or {}))
+
+    chosen = _chosen_device()
+    try:
+        with replaced(DeviceContext, "__torch_function__", pass_on):
+            yield
+    finally:
+        if _chosen_device() != chosen:
+            torch.set_default_device(chosen)
+
+
+def _chosen_device() -> torch.device | None:
+    """What `set_default_device` was last given. `get_default_device` fails if this machine has no such device."""
+    context = getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None)
+    return context.device if context else None
 
 
 class _TorchSnapshot(Snapshot):
