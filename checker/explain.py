@@ -108,6 +108,18 @@ def forbidden(key: Key, call: str) -> str:
     return f"This one is to be done by hand, and your function reaches {ban.description}: `{call[:_LONGEST_NAME]}`."
 
 
+def estimated(sign: str) -> Block:
+    """What a student is told of an answer that may be an estimate. `sign` is a clause that says what was seen."""
+    return _prose(
+        f"Your function was tried on one more case, where {sign}. This exercise asks for the exact formula. "
+        "If yours is an estimate, a marker may take its marks away."
+    )
+
+
+def estimated_for_the_marker(name: str, sign: str) -> str:
+    return f"{name} may be a numerical estimate, and not the formula: on one case {sign}. Its marks still count."
+
+
 def wrong_type(got: Encoded, wanted_type: str) -> str:
     got_type = type_of(got) or type(got).__name__
     description = ARRAY_TYPES[got_type].description if got_type in ARRAY_TYPES else f"a Python {got_type}"

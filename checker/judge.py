@@ -6,6 +6,7 @@ from typing import Any
 
 from checker import explain
 from checker.blocks import Block, as_text
+from checker.estimates import sign_of_an_estimate
 from checker.evidence import Evidence
 from checker.finding import Finding
 from checker.key import Key, State
@@ -26,6 +27,7 @@ class Verdict:
     lines: tuple[str, ...] = ()  # the text of at most two of the student's lines, where the fault was found
     kind: str = ""  # a few words for the kind of fault, if it was found by experiment and is on no list
     is_stub: bool = False  # the function is still the lesson's `raise NotImplementedError()`
+    doubt: str = ""  # a sentence for the marker, if the marks may have been earned by another method than was asked
     blocks: tuple[Block, ...] = field(default=(), compare=False, repr=False)  # the message, before it became text
 
     @classmethod
@@ -74,8 +76,12 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
         kept_for_slip=kept_for_slip,
         finding=finding,
     )
+    sign = sign_of_an_estimate(outcomes[0], key.expected[0]) if share else ""
+    if sign:
+        blocks.append(explain.estimated(sign))
     return Verdict.saying(
         blocks,
+        doubt=explain.estimated_for_the_marker(key.name, sign) if sign else "",
         share=kept_for_slip or share,
         mistakes=tuple(mistakes),
         states=states,

@@ -57,6 +57,7 @@ class Key:
     # Keys of version 1.0 end here, so each later field needs a default.
     slips: Sequence[str] = ()  # mistakes that keep part of the marks when they come alone
     steps: dict[str, list[Encoded]] = field(default_factory=dict)  # the reference's variables, on each visible case
+    delicate_case: list[Encoded] | None = None  # arguments on which an estimate shows: see estimates.py
 
     def task(self) -> Task:
         """All that `observe` needs, and no answer."""
@@ -64,7 +65,9 @@ class Key:
         for criterion in self.criteria:
             if criterion.kind == "gradients":
                 differentiated += criterion.cases
-        return Task(self.cases, differentiate=differentiated, forbidden=self.forbidden)
+        return Task(
+            self.cases, differentiate=differentiated, forbidden=self.forbidden, delicate_case=self.delicate_case
+        )
 
     def readings(self, outcomes: Sequence[Outcome]) -> list[Any]:
         """The reading of the outcome of each case."""
@@ -110,6 +113,8 @@ def stored_form(key: Key, store_readings: Callable[[Sequence[Any]], Any] = list)
     fields["expected"] = [_stored_outcome(outcome) for outcome in key.expected]
     fields["criteria"] = [vars(criterion) for criterion in key.criteria]
     fields["suspects"] = [[wrong.mistakes, store_readings(wrong.readings)] for wrong in key.wrong_answers]
+    if key.delicate_case is None:
+        del fields["delicate_case"]
     return fields
 
 
@@ -144,4 +149,6 @@ def _stored_outcome(outcome: Outcome) -> dict[str, Any]:
         fields["changed"] = True
     if outcome.gradients is not None:
         fields["gradients"] = outcome.gradients
+    if outcome.on_delicate_case is not None:
+        fields["on_delicate_case"] = outcome.on_delicate_case
     return fields

@@ -7,13 +7,15 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
-from checker.backends import loaded_backends
+from checker.backends import array_backend, loaded_backends
 from checker.bans import Watch
 from checker.codec import decode, encode
 from checker.outcome import Encoded, Outcome, Raised, Task
+from checker.profiling import profiling
+from checker.reach import innermost
 
 _MOST_PRINTED = 800  # characters
 _MOST_PRINTED_LINES = 15
@@ -33,6 +35,8 @@ def observe(function: Callable[..., Any], task: Task) -> list[Outcome]:
             if outcome.error and ran_out_of_memory(outcome.error.text):  # once is slow enough
                 return outcomes + [outcome] * (len(task.cases) - number)
             outcomes.append(outcome)
+        if task.delicate_case and not outcomes[0].error:
+            outcomes[0] = _with_delicate_case(outcomes[0], function, task.delicate_case)
     return outcomes
 
 
@@ -98,6 +102,30 @@ def _call(function: Callable[..., Any], case: list[Encoded], watch: Watch) -> Ou
     except BaseException as error:  # exit() too
         return Outcome(error=_raised(error, function), calls=watch.calls)
     return Outcome(value, changed=changed, calls=watch.calls)
+
+
+def _with_delicate_case(outcome: Outcome, function: Callable[..., Any], case: list[Encoded]) -> Outcome:
+    """The outcome, with what the function returns on the delicate case, and whether it holds a complex number there."""
+    notebook = getattr(innermost(function), "__globals__", None)
+    went_complex = False
+
+    def listen(frame: FrameType, event: str, result: Any) -> None:
+        nonlocal went_complex
+        if event == "return" and frame.f_globals is notebook and not went_complex:
+            went_complex = any(map(_is_complex, [result, *frame.f_locals.values()]))
+
+    arguments = decode(case)
+    try:
+        with profiling(listen):
+            result = function(*arguments)
+        return replace(outcome, on_delicate_case=encode(result), went_complex=went_complex)
+    except (Exception, SystemExit):
+        return outcome
+
+
+def _is_complex(value: object) -> bool:
+    backend = array_backend(value)
+    return backend.is_complex(value) if backend else isinstance(value, complex)
 
 
 def _is_unchanged(after: Encoded, before: Encoded) -> bool:

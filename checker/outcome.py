@@ -15,6 +15,7 @@ class Task:
     differentiate: Sequence[int] = ()  # the cases whose gradients are wanted too
     forbidden: str | None = None  # the name of a ban, whose calls are watched for
     listen: bool = False  # keep what the function prints
+    delicate_case: list[Encoded] | None = None  # the arguments of one more call: see estimates.py
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,6 @@ class Outcome:
     calls: Sequence[str] = ()  # the forbidden functions that it reached
     gradients: Encoded = None  # None if they were not asked for, or could not be taken
     printed: str = ""
+    # The first of a task's outcomes also tells what the function did on the delicate case.
+    on_delicate_case: Encoded = None  # None if there is none, or the call raised
+    went_complex: bool = False  # it held a complex number there

@@ -1,6 +1,7 @@
 """What this course adds to the checker, under the names that its exercises and keys use."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:  # torch is imported where it is used, so that importing cours
 
 # Autograd's own functions, and the derivatives that it runs for this course's losses. In TorchScript only those show.
 _AUTOGRAD = r"^_?(backward|grad|make_dual)$|(select|softmax|nll_loss|sigmoid|softplus|tanh)_backward"
+_FAINT = 1e-14
 
 
 def _ripple(weights: "Tensor", x: "Tensor") -> "Tensor":
@@ -32,6 +34,24 @@ def _example(draw: Any, pattern: str, V: int, D: int) -> tuple["Tensor", int, "T
     """Context ids, target id, W_in and W_out. The pattern's last letter is the target."""
     ids = draw.ids(pattern, V)
     return ids[:-1], int(ids[-1]), draw.numbers(V, D, scale=1.5), draw.numbers(V, D, scale=1.5)
+
+
+def _faint(draw: Any, *shape: int) -> "Tensor":
+    """Numbers that are tiny in the first place of the last axis. So is what the chain rule multiplies by those."""
+    numbers = draw.numbers(*shape)
+    numbers[..., 0] *= _FAINT
+    return numbers
+
+
+def _delicate_example(draw: Any) -> tuple["Tensor", int, "Tensor", "Tensor"]:
+    """An example whose gradients are tiny in one dimension, and for one word that is very unlikely."""
+    import torch
+
+    W_in = _faint(draw, 4, 3)
+    W_out = _faint(draw, 4, 3)
+    W_in[:, -1] = 1
+    W_out[-1, -1] = math.log(_FAINT)
+    return torch.tensor([0, 1]), 2, W_in, W_out
 
 
 def _scoring(draw: Any, h: "Tensor", logits: Sequence[float]) -> "Tensor":
@@ -92,5 +112,7 @@ register(
     Formula("ripple", _ripple, description="a smooth function that returns a number"),
     Formula("blend", _blend, description="a function from (M, D) to (D,)"),
     Recipe("example", _example),
+    Recipe("faint", _faint),
+    Recipe("delicate_example", _delicate_example),
     Recipe("scoring", _scoring),
 )

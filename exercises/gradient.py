@@ -72,6 +72,7 @@ LOGIT_GRADIENT = Exercise(
         "Subtracting a one-hot vector changes a single entry.",
     ],
     forbidden="autograd",
+    delicate=lambda d: (torch.tensor([0, 0, 0, -30, -32]) + d.numbers(5), 0),
 )
 
 
@@ -194,6 +195,7 @@ BACKWARD = Exercise(
         "Start grad_W_in as `torch.zeros_like(W_in)`. Loop over the context, and add a share to each word's row.",
     ],
     forbidden="autograd",
+    delicate=lambda d: d.delicate_example(),
     combinations=[
         (("missing_one_over_m", "lost_repeats"), partial(backward, share=lambda counts: counts.clamp(max=1)))
     ],
@@ -334,4 +336,5 @@ MENDED = Exercise(
         "The slope of tanh at s is 1 − tanh(s)². Which variable is s here, and which is tanh(s)?",
     ],
     forbidden="autograd",
+    delicate=lambda d: (d.faint(3), 3.0, d.numbers(2, 3), d.faint(2)),
 )

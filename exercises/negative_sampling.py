@@ -330,4 +330,5 @@ GRADIENT = Exercise(
         "Start both gradients at zero. Each word adds error × its row to grad_h, and error × h to its own row.",
     ],
     forbidden="autograd",
+    delicate=lambda d: (d.faint(3), 0, torch.tensor([1, 2]), d.faint(4, 3)),
 )

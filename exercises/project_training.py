@@ -292,4 +292,5 @@ POSITIONS = Exercise(
         "and add up over i. Adding 1 to all of p changes nothing, so your M numbers must add up to 0.",
     ],
     forbidden="autograd",
+    delicate=lambda d: (*d.example("abcde", 5, 3), torch.tensor([0, 0, -28, -30]) + d.numbers(4)),
 )

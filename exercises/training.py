@@ -164,6 +164,7 @@ SGD = Exercise(
         "`torch.outer(e, h)` is W_out's gradient. W_in's starts as zeros, and each context word adds to its row.",
         "`W - rate * grad` makes a new matrix, and leaves the old one alone.",
     ],
+    delicate=lambda d: (*d.delicate_example(), 0.5),
 )
 
 PAD = -1

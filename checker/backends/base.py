@@ -70,6 +70,9 @@ class Backend:
     def category(self, array: Any) -> Category:
         raise NotImplementedError
 
+    def is_complex(self, array: Any) -> bool:
+        raise NotImplementedError
+
     def axes(self, array: Any) -> int:
         """How many axes an array has."""
         raise NotImplementedError

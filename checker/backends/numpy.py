@@ -42,6 +42,9 @@ class NumpyBackend(Backend):
     def category(self, array: np.ndarray) -> Category:
         return Category.ARRAY
 
+    def is_complex(self, array: np.ndarray) -> bool:
+        return array.dtype.kind == "c"
+
     def axes(self, array: np.ndarray) -> int:
         return array.ndim
 

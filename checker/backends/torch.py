@@ -50,6 +50,9 @@ class TorchBackend(Backend):
             return Category.TENSOR
         return Category.IDS if array.ndim else Category.INT
 
+    def is_complex(self, array: Tensor) -> bool:
+        return array.is_complex()
+
     def axes(self, array: Tensor) -> int:
         return array.ndim
 

@@ -129,6 +129,7 @@ class Exercise:
     reading: str = "exact"  # "exact", "any_order", or the name of a `Reading` that the kit registers
     forbidden: str | None = None  # the name of a `Ban` that the kit registers
     combinations: Sequence[tuple[tuple[str, ...], Function]] = ()  # several of the mistakes at once
+    delicate: Callable[[Draw], Case] | None = None  # a case with tiny entries in its result, which an estimate loses
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from checker.codec import decode, encode
+from checker.estimates import TINY, has_tiny_entries
 from checker.key import Criterion, Key, LazyReadings, WrongAnswer, stored_form
 from checker.observe import observe
 from checker.outcome import Encoded, Outcome
@@ -47,11 +48,14 @@ def make_key(exercise: Exercise, hidden_seed: object = None) -> Key:
         harmless=[mistake.name for mistake in exercise.mistakes if mistake.harmless],
         slips=[mistake.name for mistake in exercise.mistakes if mistake.slip],
         wrong_answers=_wrong_answers(exercise, cases.arguments),
+        delicate_case=_draw_delicate_case(exercise),
     )
     expected = observe(exercise.reference, replace(key.task(), forbidden=None))
     for outcome in expected:
         if outcome.error:
             raise UsageError(f"The reference for {exercise.name} fails on one of its cases: {outcome.error.text}")
+    if exercise.delicate and not has_tiny_entries(expected[0].on_delicate_case):
+        raise UsageError(f"On its delicate case, {exercise.name} must return an entry between 0 and {TINY:g} in size.")
     results = [outcome.value for outcome in expected[: cases.shown]]
     steps = reference_steps(exercise.reference, cases.arguments[: cases.shown], results)
     return replace(key, expected=expected, steps=steps)
@@ -113,6 +117,14 @@ def _draw_cases(exercise: Exercise, hidden_seed: object) -> _Cases:
     if hidden_seed is not None:
         add_cases(f"hidden {hidden_seed}")
     return _Cases(arguments, shown, numbers)
+
+
+def _draw_delicate_case(exercise: Exercise) -> list[Encoded] | None:
+    """The arguments of the delicate case. They are the same in both keys, so that `check` and the grader agree."""
+    if not exercise.delicate:
+        return None
+    case = exercise.delicate(Draw(f"{exercise.name} delicate"))
+    return [encode(argument) for argument in case]
 
 
 def _criteria(exercise: Exercise, cases: _Cases) -> list[Criterion]:
