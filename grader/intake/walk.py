@@ -75,7 +75,7 @@ class _Walk:
         known = lesson.position_by_id(cell)
         if cell.source in lesson.by_source:
             self._pass(self._next_of(lesson.by_source[cell.source]))
-        elif known is not None and known in lesson.questions and not lesson.position_by_exercise(cell):
+        elif known is not None and known in lesson.questions and lesson.position_by_exercise(cell) is None:
             self._pass(known)
             self._keep(cell.source)
         elif cell.kind == "code":
@@ -101,7 +101,7 @@ class _Walk:
     def _visit_code(self, cell: Cell, known: int | None) -> None:
         """Take in a code cell: an exercise, another of the lesson's cells that was edited, or the student's own."""
         exercise = self._lesson.position_by_exercise(cell)
-        if exercise:
+        if exercise is not None:
             self._pass(exercise)
         elif known is not None:
             self._pass(known)
