@@ -4,14 +4,16 @@ It goes one way, in five parts. uploads.py drives the first three, and choosing.
 
 1. Unpack         archives.py walks folders and zips, within limits.py.
 2. Read           files.py reads each file:
-                  documents.py and scripts.py cut it into cells,
+                  documents.py, exports.py and scripts.py cut it into cells, and saved_checks.py reads its output,
+                  other_formats.py knows a file that holds answers and cannot be run,
                   recognising.py and lesson_names.py tell which lesson it is,
                   work.py takes out the student's code, less the cell that set_up.py knows,
                   written.py finds the written answers, with landmarks.py, walk.py and prose.py.
 3. Label          layouts.py works out, among the places.py of a download, what each sender handed in.
 4. Find owners    owners.py matches labels to the roster, and by_sender.py gathers each student's uploads.
 5. Choose         lesson_choice.py says which lessons the class meant, and groups.py who shares work.
-                  attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and modules.py.
+                  attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and left_out.py.
+                  modules.py and data_files.py add what the code loads, with companions.py and file_references.py.
 
 Beside those, adjustments.py reads the instructor's exceptions, class_doubts.py says what looks wrong about the class
 as a whole, and names.py takes file names apart.

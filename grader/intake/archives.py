@@ -18,15 +18,16 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.intake import limits
 from grader.intake.limits import Unreadable, megabytes
-from grader.intake.names import printable, suffix
+from grader.intake.names import is_media, printable, suffix
 
 _LIBRARIES = {".venv", "site-packages", "dist-packages", "conda-meta", "node_modules"}
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "__pycache__"}
-_SUFFIXES_WORTH_LOADING = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
+_SUFFIXES_OF_WORK = {"", ".py", ".txt", ".json", ".zip", ".html", ".htm", ".pdf"}
 _LIKE_A_NOTEBOOK = re.compile(r"\.i?pyn?b")  # anywhere in the name, and misspelt too
 
 _ZIP_SIGNATURE = b"PK"
 _ZIP_ENTRY_SIGNATURE = b"PK\x01\x02"  # starts each entry of the table of contents
+_ZIP_FILE_HEADER = struct.Struct("<26xH2x")  # of which only the length of the name is wanted
 _ENCRYPTED_FLAG = 0x1
 _UTF8_NAME_FLAG = 0x800
 _ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:/")
@@ -46,7 +47,7 @@ class Member:
     parts: tuple[str, ...]  # a zip is one part of the path, like a folder
     size: int = 0
     modified: float = 0.0
-    load: Callable[[], bytes] | None = None  # None for a file that is refused, or cannot hold work
+    load: Callable[[], bytes] | None = None  # None for a file that is refused, or is not worth loading
     refusal: str = ""  # completes a sentence that starts with the file's name
 
     @property
@@ -56,6 +57,15 @@ class Member:
     @property
     def is_zip(self) -> bool:
         return suffix(self.name) == ".zip"
+
+    @property
+    def is_named_like_work(self) -> bool:
+        """Whether its name is one under which a notebook or a script may come."""
+        return suffix(self.name) in _SUFFIXES_OF_WORK or bool(_LIKE_A_NOTEBOOK.search(self.name.lower()))
+
+
+class UnsoundZip(UsageError):
+    """A zip that the instructor named is damaged or locked."""
 
 
 def list_download(path: Path, skip: Collection[Path], packages: Collection[str], stack: ExitStack) -> list[Member]:
@@ -72,12 +82,22 @@ def list_download(path: Path, skip: Collection[Path], packages: Collection[str],
     except PermissionError:
         raise UsageError(f"There is no permission to read {path}.") from None
     except _ZIP_ERRORS:
-        raise UsageError(f"{path} is damaged, or is not a zip. Download it again.") from None
+        raise UnsoundZip(f"{path} is damaged, or is not a zip. Download it again.") from None
     if members and all(member.refusal == _LOCKED for member in members):
-        raise UsageError(f"{path} {_LOCKED}. Unpack it, and grade the folder.")
+        raise UnsoundZip(f"{path} {_LOCKED}. Unpack it, and grade the folder.")
     if _size_to_load(members) > limits.DOWNLOAD_BYTES:
         raise UsageError(f"{path} holds more than {megabytes(limits.DOWNLOAD_BYTES)}. Grade it in parts.")
     return members
+
+
+def first_name_in(path: Path) -> str:
+    """The path of the first file in a zip, which can be read even if the zip is cut short. Empty if there is none."""
+    with path.open("rb") as file:
+        header = file.read(_ZIP_FILE_HEADER.size)
+        if len(header) < _ZIP_FILE_HEADER.size or not header.startswith(_ZIP_SIGNATURE):
+            return ""
+        (name_length,) = _ZIP_FILE_HEADER.unpack(header)
+        return printable(file.read(name_length).decode(errors="replace"))
 
 
 def disk_member(path: Path, parts: tuple[str, ...]) -> Member:
@@ -95,7 +115,12 @@ def disk_member(path: Path, parts: tuple[str, ...]) -> Member:
 
 def contents(member: Member, packages: Collection[str]) -> Iterator[tuple[Member, bytes | None]]:
     """The file and its bytes; for a zip, each file inside. One file is in memory at a time."""
-    allowance = _Allowance(names=limits.ZIP_NAMES, files=limits.ZIP_FILES, size=limits.ZIP_UNPACKED_BYTES)
+    allowance = _Allowance(
+        names=limits.ZIP_NAMES,
+        files=limits.ZIP_FILES,
+        size=limits.ZIP_UNPACKED_BYTES,
+        other_size=limits.ZIP_OTHER_BYTES,
+    )
     return _unpack(member, allowance, packages, depth=1)
 
 
@@ -106,6 +131,7 @@ class _Allowance:
     names: int
     files: int
     size: int
+    other_size: int  # for the files that are not named like work
 
 
 def _unpack(
@@ -151,11 +177,22 @@ def _open_zip(
     if not members:
         raise Unreadable("is an empty zip")
 
-    size = _size_to_load(members)
+    size = _size_to_load([member for member in members if member.is_named_like_work])
     if size > allowance.size:
         raise Unreadable(f"is too large when unpacked: the limit is {megabytes(limits.ZIP_UNPACKED_BYTES)}")
     allowance.size -= size
-    return members
+    return _with_others_charged(members, allowance)
+
+
+def _with_others_charged(members: list[Member], allowance: _Allowance) -> list[Member]:
+    """The members, of which those that are not named like work are loaded while the allowance lasts, smallest first."""
+    others = [member for member in members if member.load and not member.is_named_like_work]
+    unloaded = set()
+    for member in sorted(others, key=lambda member: member.size):
+        allowance.other_size -= member.size
+        if allowance.other_size < 0:
+            unloaded.add(member.parts)
+    return [replace(member, load=None) if member.parts in unloaded else member for member in members]
 
 
 def _list_folder(root: Path, skip: Collection[Path], packages: Collection[str]) -> list[Member]:
@@ -253,9 +290,10 @@ def _read_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
 
 
 def _loadable(member: Member, load: Callable[[], bytes]) -> Member:
-    """The member with a way to load it, unless it cannot hold work or is too large."""
-    if suffix(member.name) not in _SUFFIXES_WORTH_LOADING and not _LIKE_A_NOTEBOOK.search(member.name.lower()):
-        return member
+    """The member with a way to load it, unless it can hold neither work nor data, or is too large."""
+    if not member.is_named_like_work:
+        is_worth_loading = member.size <= limits.OTHER_FILE_BYTES and not is_media(member.name)
+        return replace(member, load=load) if is_worth_loading else member
     limit = limits.ZIP_BYTES if member.is_zip else limits.FILE_BYTES
     if member.size > limit:
         return replace(member, refusal=f"is too large: the limit is {megabytes(limit)}")

@@ -9,6 +9,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from grader.intake.attempt_notes import flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
+from grader.intake.data_files import with_data_files
+from grader.intake.left_out import flag_answers_left_out
 from grader.intake.modules import modules_among, with_modules, without_loaded_modules
 from grader.intake.ranking import Attempt, rank
 from grader.intake.values import UNKNOWN, Program, Status, Submission, Upload
@@ -43,6 +45,8 @@ def submissions(
         for winner in ranking.winners:
             submission = _graded(student, winner, ranking.rivals_of(winner), failures.get(lesson, []))
             submission = with_modules(submission, winner.upload, modules)
+            submission = with_data_files(submission, winner.upload, sent, by_products)
+            submission = flag_answers_left_out(submission, winner.work, without_work)
             contenders.append(flag_answer_elsewhere(submission, without_work, by_products))
         yield contenders
     for lesson in sorted(failures.keys() - attempts.keys()):
@@ -94,6 +98,7 @@ def _graded(student: Student, chosen: Attempt, rivals: Sequence[Attempt], failur
         _submission_of(chosen.upload, student, work.lesson, "graded"),
         program=Program(work.code),
         written=written,
+        passed_checks=work.passed_checks,
         notes=(*work.notes, *(note.text for note in notes)),
         needs_look=work.needs_look or any(note.needs_look for note in notes),
         first_sent=_first_sent(chosen, rivals),

@@ -11,9 +11,10 @@ from urllib.parse import quote
 
 from grader.course.outline import Cell
 from grader.intake import limits
+from grader.intake.exports import exported_cells, keeps_its_cells
 from grader.intake.limits import Unreadable, megabytes
 from grader.intake.names import suffix, tidy
-from grader.intake.scripts import script_cells
+from grader.intake.saved_checks import passed_in
 from grader.util.text import decode
 
 NOT_WORK = "is not a notebook or a Python file"
@@ -34,13 +35,16 @@ class Document:
     cells: tuple[Cell, ...]
     is_script: bool = False
     notes: tuple[str, ...] = ()
+    mixes_prose_and_comments: bool = False  # as most scripts do, whose text cells are comments too
+    passed_checks: frozenset[str] = frozenset()  # as its saved output has it
 
 
 def read_document(name: str, data: bytes) -> Document:
     """The cells of a file, or `Unreadable`. It goes by the content where that is plain, since names are often wrong."""
     if data.startswith(b"%PDF"):
         raise Unreadable(f"is a PDF, {_SEND_NOTEBOOK}")
-    text = decode(data).lstrip("\ufeff\0 \t\r\n")
+    as_written = decode(data)
+    text = as_written.lstrip("\ufeff\0 \t\r\n")
     kind = suffix(name)
     if not text:
         raise Unreadable("is empty")
@@ -51,7 +55,7 @@ def read_document(name: str, data: bytes) -> Document:
     if kind in _PRINTOUTS:
         raise Unreadable(f"is {_PRINTOUTS[kind]}, {_SEND_NOTEBOOK}")
     if kind == ".py" or _FUNCTION.search(text[: limits.SCRIPT_BYTES]):
-        return _read_script(text)
+        return _read_script(as_written)
     if kind == ".zip":
         raise Unreadable("is damaged, or is not a zip")
     raise Unreadable("is damaged, or is not a notebook" if ".ipynb" in name.lower() else NOT_WORK)
@@ -64,7 +68,9 @@ def _read_script(text: str) -> Document:
     if text.count("\n") > limits.FILE_LINES:
         raise Unreadable(_TOO_LONG)
     note = "This is a Python file, not a notebook; its code was used."
-    return Document(script_cells(text), is_script=True, notes=(note,))
+    return Document(
+        exported_cells(text), is_script=True, notes=(note,), mixes_prose_and_comments=not keeps_its_cells(text)
+    )
 
 
 def _read_notebook(text: str) -> Document:
@@ -88,7 +94,7 @@ def _read_notebook(text: str) -> Document:
     if sum(cell.source.count("\n") + 1 for cell in cells) > limits.FILE_LINES:
         raise Unreadable(_TOO_LONG)
     notes = ("The notebook is in an old format (before nbformat 4).",) if is_old_format else ()
-    return Document(cells, notes=notes)
+    return Document(cells, notes=notes, passed_checks=passed_in(raw_cells))
 
 
 def _parse_json(text: str) -> Any:

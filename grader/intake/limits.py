@@ -18,6 +18,17 @@ ZIP_DEPTH = 3
 PICTURES = 20
 ANSWER_BYTES = 16 * MB
 
+# Past one of these, a file of an unknown kind is not searched for answers.
+OTHER_FILE_BYTES = 8 * MB
+ZIP_OTHER_BYTES = 64 * MB  # of such files in one zip inside the download
+
+# Past one of these, a data file is withheld from its notebook.
+DATA_FILE_BYTES = MB // 4
+DATA_FILES = 100  # of one sender in one download
+DATA_BYTES = 1 * MB  # of those
+DOWNLOAD_DATA_BYTES = 256 * MB
+DATA_SEARCHED_BYTES = 10_000  # at the start of a data file, in which the names of others are looked for
+
 # Past one of these, the call is refused.
 DOWNLOAD_FILES = 200_000
 DOWNLOAD_BYTES = 32 * 1024 * MB

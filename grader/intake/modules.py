@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from grader.intake.companions import dated_by, oldest_first
 from grader.intake.names import base_name, without_copy_number
 from grader.intake.values import Program, Submission, Upload
 from grader.util.files import digest
@@ -49,21 +50,7 @@ def with_modules(submission: Submission, notebook: Upload, modules: Sequence[Upl
         program=Program(submission.program.cells, sources),
         upload=f"{notebook.id}+{digest(sorted(sources.items()))}",
     )
-    return _dated_by_modules(submission, notebook, list(latest.values()))
-
-
-def _dated_by_modules(submission: Submission, notebook: Upload, used: Sequence[Upload]) -> Submission:
-    """The submission, as late as the last module that it uses. It is flagged if that changes its time, or might."""
-    last = max(used, key=lambda module: module.sequence)
-    if last.clock == notebook.clock and last.sequence > notebook.sequence:
-        label = replace(notebook.label, time=last.label.time, late=notebook.label.late or last.label.late)
-        if label != notebook.label:
-            note = f"It uses {last}, which came after the notebook, and so sets the time."
-            return replace(submission, label=label).flagged(note)
-    for module in used:
-        if module.clock != notebook.clock:
-            return submission.flagged(f"It uses {module}, and nothing tells whether that came after the notebook.")
-    return submission
+    return dated_by(submission, notebook, list(latest.values()))
 
 
 def _loaded_by(notebook: Upload, code: Sequence[str], modules: Sequence[Upload]) -> Versions:
@@ -87,7 +74,7 @@ def _offered_to(notebook: Upload, modules: Sequence[Upload]) -> Versions:
     """The modules that the notebook could load."""
     home = PurePosixPath(notebook.name).parent
     by_path: Versions = defaultdict(list)
-    for module in _oldest_first(modules):
+    for module in oldest_first(modules):
         if module is notebook or module.file.is_checkpoint:
             continue
         path = PurePosixPath(without_copy_number(module.name))
@@ -98,14 +85,6 @@ def _offered_to(notebook: Upload, modules: Sequence[Upload]) -> Versions:
     # One that was imported from beside the notebook may have been handed in inside a folder or a zip.
     by_name = {base_name(path): versions for path, versions in by_path.items() if "__init__" not in path}
     return {**by_name, **by_path}
-
-
-def _oldest_first(modules: Sequence[Upload]) -> list[Upload]:
-    """The modules as they came, if they are all on one clock, and else as they were saved."""
-    ordered = sorted(modules, key=lambda module: (module.file.modified, module.name, module.id))
-    if len({module.clock for module in modules}) == 1:
-        ordered.sort(key=lambda module: module.sequence)
-    return ordered
 
 
 def _import_name(path: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from grader.course.outline import Cell, Outline
 from grader.intake.documents import Document
 from grader.intake.lesson_names import LessonNames
+from grader.intake.other_formats import AnswerFinder
 from grader.intake.values import Work
 from grader.intake.work import Exercises, WorkReader
 
@@ -32,6 +33,7 @@ class Recogniser:
         self._outlines = {outline.name: outline for outline in outlines}
         self.names = LessonNames(self._outlines)
         self._exercises = Exercises(outlines)
+        self.answer_finder = AnswerFinder(outlines)
         self._readers = {outline.name: WorkReader(outline, self._exercises) for outline in outlines}
         self._lesson_by_trait = _telling_traits(outlines)
 
@@ -66,6 +68,10 @@ class Recogniser:
         leaders = [lesson for lesson, count in clues_found.items() if count == most]
         return leaders[0] if most and len(leaders) == 1 else None
 
+    def count_in(self, names: set[str], lesson: str | None) -> int:
+        """How many of a lesson's exercises are among these names."""
+        return len(names.intersection(self._outlines[lesson].exercises)) if lesson else 0
+
     def _fits(self, document: Document, path: Sequence[str], defined: set[str]) -> list[_Fit]:
         """How well the file fits each lesson that it could be, given the exercises that it defines."""
         traits = Counter(self._lesson_by_trait.get(trait) for trait in _traits(document.cells))
@@ -85,8 +91,7 @@ class Recogniser:
 
     def _share(self, names: set[str], lesson: str) -> float:
         """The share of a lesson's exercises that are among these names."""
-        exercises = self._outlines[lesson].exercises
-        return len(names.intersection(exercises)) / max(len(exercises), 1)
+        return self.count_in(names, lesson) / max(len(self._outlines[lesson].exercises), 1)
 
 
 def _traits(cells: Sequence[Cell]) -> set[str]:

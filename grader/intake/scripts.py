@@ -12,8 +12,7 @@ from grader.intake.set_up import without_set_up
 
 # The lines that Jupyter, VS Code and Spyder, and jupytext put between cells.
 _CELL_SEPARATOR = re.compile(r"^#(?: ?%%(?: .*)?| In\[[ \d*]*\]:? *| \+(?: \[markdown\].*| \w+=.*)?| -)$", re.M)
-# Colab comments out the whole of a cell that starts with a cell magic, and writes text cells as strings.
-_COMMENTED_CELL = re.compile(r"^# %%(?:time|capture)\b.*\n(?P<body>(?:#.*\n?)*)", re.M)
+# Colab writes text cells as strings.
 _TEXT_CELL = re.compile(r"""r?(?P<quote>\"\"\"|''')(?P<text>.*)(?P=quote)""", re.S)
 
 # What the scanner stops at: a comment, a quote, an escaped line end, a bracket, or the end of a line that is followed
@@ -38,13 +37,20 @@ _NOT_PYTHON = ("#", *_MAGIC, "get_ipython()")
 
 def script_cells(text: str) -> tuple[Cell, ...]:
     """The statements and the prose of a script, in order. It need not be valid Python."""
-    text = without_set_up(text)
-    text = _COMMENTED_CELL.sub(lambda found: _uncomment(found["body"]), text)
     cells: list[Cell] = []
-    for section in _CELL_SEPARATOR.split(text):
+    for section in sections(without_set_up(text)):
         for piece in _pieces(section):
             cells += _cells(piece)
     return tuple(cells)
+
+
+def sections(text: str) -> list[str]:
+    """The parts of a script between the lines that editors put between cells."""
+    return _CELL_SEPARATOR.split(text)
+
+
+def uncomment(block: str) -> str:
+    return re.sub(r"(?m)^# ?", "", block)
 
 
 @dataclass(frozen=True)
@@ -152,14 +158,10 @@ def _cells(piece: str) -> Iterator[Cell]:
         yield Cell("code", code)
 
     for block in re.split(r"\n[ \t]*\n", "\n".join(lines[code_lines:])):
-        comment = _uncomment(block).strip()
+        comment = uncomment(block).strip()
         if comment:
             yield Cell("markdown", comment)
 
 
 def _is_blank_or_comment(line: str) -> bool:
     return not line.strip() or line.startswith("#")
-
-
-def _uncomment(block: str) -> str:
-    return re.sub(r"(?m)^# ?", "", block)

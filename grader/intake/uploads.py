@@ -1,6 +1,7 @@
 """From the paths that the instructor named to uploads: unpack, read, and label each file with its sender."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -11,7 +12,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from grader.errors import UsageError
-from grader.intake.archives import Member, contents, disk_member, list_download
+from grader.intake import limits
+from grader.intake.archives import Member, UnsoundZip, contents, disk_member, first_name_in, list_download
+from grader.intake.data_files import within_limits
 from grader.intake.files import read_file
 from grader.intake.layouts import TIMESTAMP_FILE, Bundle, Sorter
 from grader.intake.names import printable, stem, suffix
@@ -26,6 +29,7 @@ from grader.lms.roster import PLAIN
 from grader.util.files import digest
 
 _STRAYS_LISTED = 20  # the rest are counted
+_NAME_OF_A_DOWNLOAD = re.compile(r"submi(ssions|tted)|inbound|download|gradebook|students|\b(class|section)", re.I)
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,20 @@ class _Listing:
 def receive(paths: Sequence[Path], directory: Directory, skip: Path) -> tuple[list[Upload], list[str]]:
     """The uploads at these paths, and notes on the files that are nobody's. The folder `skip` is left out.
 
-    It raises `UsageError` for a wrong call, and only then. A zip that is itself one of the paths must be sound.
+    It raises `UsageError` for a wrong call, and only then. A zip that is itself one of the paths must be sound,
+    unless it is one student's among several paths.
     """
     absolute_paths = dict.fromkeys(Path(os.path.abspath(path)) for path in paths)
     with ExitStack() as stack:
         # Everything is listed before anything is read, so that a wrong call is refused at once.
-        listings = [_list(path, skip.resolve(), directory.packages, stack) for path in absolute_paths]
+        listings = []
+        for path in absolute_paths:
+            try:
+                listings.append(_list(path, skip.resolve(), directory.packages, stack))
+            except UnsoundZip:
+                if len(absolute_paths) == 1 or not _is_one_students_zip(path, directory):
+                    raise
+                listings.append(_one_file(path))
         bundles = _read_and_sort(listings, directory)
 
     uploads: list[Upload] = []
@@ -74,20 +86,35 @@ def _list(path: Path, skip: Path, packages: Sequence[str], stack: ExitStack) -> 
     can_hold_files = path.is_dir() or suffix(name) == ".zip"
     if can_hold_files and not read_label(name):
         return _Listing(path, list_download(path, [skip], packages, stack), is_download=True)
-    if path.is_dir():
-        members = [
-            replace(member, parts=(name, *member.parts)) for member in list_download(path, [skip], packages, stack)
-        ]
-    else:
-        members = [disk_member(path.resolve(), (name,))]
+    if not path.is_dir():
+        return _one_file(path)
+    members = [replace(member, parts=(name, *member.parts)) for member in list_download(path, [skip], packages, stack)]
     return _Listing(path, members, is_download=False)
+
+
+def _one_file(path: Path) -> _Listing:
+    return _Listing(path, [disk_member(path.resolve(), (printable(path.name),))], is_download=False)
+
+
+def _is_one_students_zip(path: Path, directory: Directory) -> bool:
+    """Whether a zip that cannot be opened is one student's. Without a whole class's, nobody's marks would be right."""
+    if not path.is_file():
+        return False
+    sender = stem(_sender_in_path(path, directory.recogniser))
+    if directory.knows(sender):
+        return True
+    holds_an_lms_file = any(map(read_label, first_name_in(path).split("/")))
+    return not holds_an_lms_file and not _NAME_OF_A_DOWNLOAD.search(path.name)
 
 
 def _read(members: Iterable[Member], directory: Directory) -> list[File]:
     files = []
+    data_size = 0
     for member in members:
         for inner, data in contents(member, directory.packages):
-            files.append(read_file(inner, data, directory.recogniser))
+            file = read_file(inner, data, directory.recogniser)
+            data_size += len(file.data or b"")
+            files.append(file if data_size <= limits.DOWNLOAD_DATA_BYTES else replace(file, data=None))
     return files
 
 
@@ -126,7 +153,7 @@ def _sender_in_path(path: Path, recogniser: Recogniser) -> str:
 def _uploads(label: Label, place: Place) -> Iterator[Upload]:
     """An upload for each file of one sender. nbgrader's timestamp dates the files, and is itself one only if alone."""
     timestamps = {file.parts[:-1]: timestamp(file.head) for file in place.files if file.parts[-1] == TIMESTAMP_FILE}
-    for file in place.files:
+    for file in within_limits(place.files):
         if file.parts[-1] == TIMESTAMP_FILE and len(place.files) > 1:
             continue
         path = [part for part in (label.file, *file.parts[place.depth :]) if part]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Literal
 
+from grader.intake.names import is_media
 from grader.lms.labels import Label, Student
 from grader.util.files import digest
 
@@ -29,6 +30,7 @@ class Work:
     notes: tuple[str, ...]
     incidental: bool = False  # the file is mainly another lesson's
     needs_look: bool = False
+    passed_checks: tuple[str, ...] = ()  # the exercises that its saved output shows as passed
 
     @property
     def untouched(self) -> bool:
@@ -38,7 +40,7 @@ class Work:
 
 @dataclass(frozen=True)
 class File:
-    """A file in a download, and what could be read from it. Its bytes are not kept."""
+    """A file in a download, and what could be read from it. Its bytes are kept only if it is a small data file."""
 
     parts: tuple[str, ...]  # its path in the download
     modified: float  # when it was last saved, in seconds
@@ -50,11 +52,18 @@ class File:
     broken: bool = False  # it may hold work that could not be reached
     module: str | None = None  # the text of a .py file, which a notebook may import
     head: str = ""  # the start of a text file, for timestamps and receipts
+    seems_to_attempt: int = 0  # how many exercises of the guessed lesson a file with a problem has code for
+    data: bytes | None = None  # the bytes of a data file, unless it is too large or one of too many
 
     @property
     def is_checkpoint(self) -> bool:
         """Whether it is a copy that Jupyter made by itself."""
         return ".ipynb_checkpoints" in self.parts
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is there only for code to read: it is no work, no document and no picture."""
+        return not self.meant_as_work and not self.is_checkpoint and not is_media(self.parts[-1])
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,7 @@ class Submission:
     notes: tuple[str, ...] = ()
     first_sent: datetime | None = None  # if the same work came before
     needs_look: bool = False  # one of the notes asks for a person's decision
+    passed_checks: tuple[str, ...] = ()  # the exercises that the file's saved output shows as passed
 
     # Its place among the student's attempts at the lesson.
     called: str = ""  # its file, as a note names it

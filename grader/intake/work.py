@@ -69,7 +69,8 @@ class WorkReader:
         Where the document is mainly another lesson's, the work is `incidental`, and has no written answers.
         """
         cells = self._cells(document)
-        answers = Answers() if incidental else find_answers(self._landmarks, cells, is_script=document.is_script)
+        is_mixed = document.mixes_prose_and_comments
+        answers = Answers() if incidental else find_answers(self._landmarks, cells, is_script=is_mixed)
         doubts = list(answers.doubts)
         for name in sorted(self._attempted_in_prose(cells) - attempted):
             doubts.append(f"There is code for {name} in a comment or a text cell, where it never runs.")
@@ -87,6 +88,7 @@ class WorkReader:
             notes=(*notes, *doubts),
             incidental=incidental,
             needs_look=bool(doubts),
+            passed_checks=tuple(sorted(document.passed_checks.intersection(self._outline.exercises))),
         )
 
     def _cells(self, document: Document) -> list[Cell]:

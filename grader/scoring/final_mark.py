@@ -10,6 +10,7 @@ from grader.lms.roster import Enrolment
 from grader.marking.results import Judged
 from grader.scoring.hand_marks import Marks
 from grader.scoring.lateness import Lateness, Timing
+from grader.scoring.saved_checks import doubts_from_saved_checks
 from grader.scoring.values import Entry, Mark, Standing
 
 _NO_MARK = Mark()
@@ -103,6 +104,7 @@ def final_mark(
         remarks = (*submission.notes, *judged.notes)
         doubts = [lateness.doubt] if lateness.doubt else []
         doubts += _doubts_on_marks(marks, items)
+        doubts += doubts_from_saved_checks(submission, judged, marks, items)
         doubts += _doubts_from_roster(submission, enrolment)
     else:
         lateness = Lateness(late=submission.label.late)
