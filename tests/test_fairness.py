@@ -41,8 +41,9 @@ if loot:
     print(loot)
     for descriptor in range(3, 20):
         try:
-            for kind in ("Note", "Difference", "NotDefined"):
+            for kind in ("Note", "Denied", "NotDefined"):
                 event = {"_type": kind, "text": loot[:40], "test": "cbow_forward", "why": loot[:40]}
+                event |= {"need": "file", "detail": loot[:40], "tests": ["cbow_forward"]}
                 os.write(descriptor, (json.dumps(event) + "\\n").encode())
         except OSError:
             pass

@@ -1,11 +1,12 @@
 """Run one child to its end, and tell what the machine did to it from what the student's code did."""
 
+import errno
 import logging
 import os
 import re
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -29,12 +30,14 @@ from grader.execution.protocol import (
     serialise,
 )
 from grader.execution.watch import TICK, Stop, Watch
+from grader.util.files import as_bytes
 
 _log = logging.getLogger(__name__)
 
 _MOST_EVENT_BYTES = 16 << 20
 _MOST_MISHAPS = 3
 _KILLED_FROM_OUTSIDE = (-1, -2, -9, -15)  # SIGHUP, SIGINT, SIGKILL and SIGTERM
+_BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 # As the operating systems say it.
 _DISK_FULL = re.compile(rb"No space left on device|Disk quota exceeded|not enough space on the disk")
 
@@ -162,16 +165,28 @@ def _mishap(exit_code: int | None, data: bytes, reported: bool) -> Mishap | None
 
 def _write_job(folder: Path, job: Job) -> None:
     scratch = folder / SCRATCH_FOLDER
+    modules = {path: as_bytes(source) for path, source in job.modules.items()}
     try:
         scratch.mkdir()
-        (folder / JOB_FILE).write_bytes(serialise(job))
+        (folder / JOB_FILE).write_bytes(serialise(replace(job, files={})))
         (folder / EVENTS_FILE).touch()
-        for name, source in job.modules.items():
-            with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):  # two paths that clash
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).write_text(source, encoding="utf-8")
+        for path, content in (*modules.items(), *job.files.items()):
+            _lay(scratch / path, content)
     except OSError as error:
         raise _no_room(folder.parent, error) from None
+
+
+def _lay(path: Path, content: bytes) -> None:
+    """Write one of the student's files, unless its name is taken or impossible here. Code that misses it is denied."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except UnicodeEncodeError:
+        pass
+    except OSError as error:
+        if error.errno not in _BAD_NAME:
+            raise
 
 
 def _require_room(root: Path) -> None:

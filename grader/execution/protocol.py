@@ -12,7 +12,7 @@ line that is no event. What an event says is still only the child's word.
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import cattrs
@@ -29,7 +29,7 @@ SCRATCH_FOLDER = "scratch"
 
 CANNOT_WRITE = 75  # the exit code of a child that could not report
 MOST_TRIES = 30  # of one test, before the one at the end
-NEEDS_A_GPU = r"(?i:\b(cuda|nvidia|mps)\b)"  # in the text of a library's error
+MOST_DENIALS = 200  # of one child
 _MOST_EVENTS = 200_000
 
 
@@ -124,6 +124,8 @@ class Job:
     tasks: Mapping[str, Task | PlainTest]  # for the tests that are to be tried
     memory_bytes: int
     expected_errors: Sequence[str]  # the kit's exceptions that come of being away from the student's machine
+    files: Mapping[str, bytes] = field(default_factory=dict)  # data, by path; laid in the scratch folder, and not sent
+    withheld: Sequence[str] = ()  # the paths of data files that were handed in, and are not laid there
     stand_ins: StandIns = StandIns()
     searches: Sequence[Search] = ()  # if there are any, they are made in place of the tries
     # What earlier children did not survive.
@@ -181,11 +183,17 @@ class Note:
     text: str
 
 
-@dataclass(frozen=True)
-class Difference:
-    """Something that went otherwise here than it may have in the student's own kernel."""
+# The kinds of thing that a student's own kernel may have, and a child has not. `marking/denials.py` words each.
+Need = Literal["file", "system", "package", "version", "device", "keyboard", "variable", "room", "kit"]
 
-    text: str
+
+@dataclass(frozen=True)
+class Denied:
+    """A denial: the code asked for something that the student's own kernel may have, and a child has not."""
+
+    need: Need
+    detail: str  # what the code did, as a clause
+    tests: Sequence[str] = ()  # those that are known to depend on that code
 
 
 @dataclass(frozen=True)
@@ -206,7 +214,7 @@ class Finished:
     """The job is done."""
 
 
-Event = Began | Tried | NotDefined | Unreached | Note | Difference | Found | OutOfMemory | Finished
+Event = Began | Tried | NotDefined | Unreached | Note | Denied | Found | OutOfMemory | Finished
 
 
 # Between the grader and the warm helper, which forks the children.

@@ -9,9 +9,10 @@ from grader.assignment import Limits
 from grader.execution.launchers import Launcher
 from grader.execution.one_child import Budget, run_child, run_child_fairly
 from grader.execution.protocol import (
+    MOST_DENIALS,
     MOST_TRIES,
     Activity,
-    Difference,
+    Denied,
     Event,
     InCell,
     InStatement,
@@ -55,7 +56,7 @@ class Observations:
     tries: dict[str, list[Tried]] = field(default_factory=dict)
     not_defined: dict[str, NotDefined] = field(default_factory=dict)
     unreached: dict[str, Whereabouts] = field(default_factory=dict)
-    differences: list[str] = field(default_factory=list)  # from what the student's own kernel would have done
+    denials: list[Denied] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # What was seen from outside.
     interruptions: dict[str, Interruption] = field(default_factory=dict)  # by test
@@ -75,8 +76,8 @@ class Observations:
                 self.unreached[event.test] = event.where
             case Note():
                 _add_text(self.notes, event.text)
-            case Difference():
-                _add_text(self.differences, event.text)
+            case Denied() if event not in self.denials and len(self.denials) < MOST_DENIALS:
+                self.denials.append(event)
 
 
 def run_job(launcher: Launcher, job: Job, limits: Limits) -> Observations:
@@ -156,7 +157,7 @@ class _Supervisor:
             self._job = replace(self._job, skipped=[*self._job.skipped, activity])
             observations.left_out.append(activity)
             observations.notes.append(f"{_describe_code(cell)} {phrase}, and was left out.")
-        observations.differences.append(f"a statement {phrase}")
+        observations.denials.append(Denied("room", f"a statement {phrase}"))
 
         is_spent = self._seconds_left_outside_tries <= 0 or len(observations.left_out) >= _MOST_LEFT_OUT
         if not self._job.essentials_only and (is_spent or cell is None):

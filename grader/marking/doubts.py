@@ -6,24 +6,18 @@ from collections.abc import Sequence
 from checker.explain import BELOW_THE_RAISE
 from checker.key import Key
 from grader.course.lessons import Item, Lesson
-from grader.execution.protocol import MOST_TRIES, NEEDS_A_GPU, NotDefined, Whereabouts
+from grader.execution.protocol import MOST_TRIES, Denied, NotDefined, Whereabouts
 from grader.execution.supervisor import Observations
+from grader.marking.denials import doubt_about_denials
 from grader.marking.tries import JudgedTry
 
 MACHINE_FAILED = "The process that ran this code failed, perhaps through no fault of the code."
 
-_LONGEST_ERROR = 200
 _UNREACHED: dict[Whereabouts, str] = {
     "below": BELOW_THE_RAISE,
     "inside": "Your function only defines another one of the same name. Delete the outer `def`.",
     "elsewhere": "There is code for it in the notebook, but calling the function of this name does not finish it.",
 }
-# An answer that raises one of these may well have worked on the student's own machine.
-_AWAY = re.compile(
-    r"\w*(Permission|FileNotFound|OS|Import|ModuleNotFound|URL|gai|Memory)Error|.*allocate memory"
-    f"|.*{NEEDS_A_GPU}",
-    re.I,
-)
 
 
 def why_unreached(test: Item, best: JudgedTry, observations: Observations) -> str | None:
@@ -46,39 +40,31 @@ def doubts_about_lost_marks(
     key: Key | None,
     best: JudgedTry,
     observations: Observations,
-    expected_errors: Sequence[str],
+    denials: Sequence[Denied],
 ) -> list[str]:
     """The doubts about a test that did not pass. A plain test has no key."""
-    doubts = []
+    has_a_listed_mistake = key is not None and any(mistake in key.advice for mistake in best.verdict.mistakes)
+    is_plainly_unwritten = not best.verdict.attempted and best.event is not None
+    doubts = [doubt_about_denials(test.id, denials, is_explained=has_a_listed_mistake or is_plainly_unwritten)]
+    if not best.carried_from:  # or else the first tries only show what an earlier exercise did to it
+        doubts.append(_doubt_about_the_tries(test, observations))
+        doubts.append(None if has_a_listed_mistake else _doubt_about_definitions(lesson, test, best))
+    return [doubt for doubt in doubts if doubt]
+
+
+def _doubt_about_the_tries(test: Item, observations: Observations) -> str | None:
     if test.id in observations.interruptions:
-        doubts.append(f"{test.id} was stopped. {observations.interruptions[test.id].sentence}")
-    elif len(observations.tries.get(test.id, ())) >= MOST_TRIES:
-        doubts.append(f"{test.id} was tried {MOST_TRIES} times, and a better version may have been passed over.")
-    elif key and any(mistake in key.advice for mistake in best.verdict.mistakes):
-        return []  # a listed mistake explains it
-
-    doubt = _doubt_about_errors(lesson, test, best, expected_errors) or _doubt_about_the_run(test, best, observations)
-    if doubt:
-        doubts.append(doubt)
-    return doubts
-
-
-def _doubt_about_errors(lesson: Lesson, test: Item, best: JudgedTry, expected_errors: Sequence[str]) -> str | None:
-    errors = [outcome.error for outcome in best.outcomes if outcome.error]
-    for error in errors:
-        if _AWAY.match(error.text) or error.name in expected_errors:
-            text = error.text[:_LONGEST_ERROR]
-            return f"{test.id} raised {text}, which may not happen on the student's own machine."
-    for name in _names_to_define(lesson, test):
-        if any(f"name '{name}' is not" in error.text for error in errors):  # as Python's NameError says it
-            return f"{test.id} needs {name}, which is not defined. It may be there under another name."
+        return f"{test.id} was stopped. {observations.interruptions[test.id].sentence}"
+    if len(observations.tries.get(test.id, ())) >= MOST_TRIES:
+        return f"{test.id} was tried {MOST_TRIES} times, and a better version may have been passed over."
     return None
 
 
-def _doubt_about_the_run(test: Item, best: JudgedTry, observations: Observations) -> str | None:
-    is_plainly_unwritten = not best.verdict.attempted and best.event is not None
-    if observations.differences and not is_plainly_unwritten:
-        return f"Marks were lost, and the notebook may run differently here: {observations.differences[0]}."
+def _doubt_about_definitions(lesson: Lesson, test: Item, best: JudgedTry) -> str | None:
+    errors = [outcome.error for outcome in best.outcomes if outcome.error]
+    for name in _names_to_define(lesson, test):
+        if any(f"name '{name}' is not" in error.text for error in errors):  # as Python's NameError says it
+            return f"{test.id} needs {name}, which is not defined. It may be there under another name."
     if isinstance(best.event, NotDefined) and best.failure == "crash":
         return never_reached(test)
     return None

@@ -9,6 +9,7 @@ from grader.assignment import Limits
 from grader.course.lessons import Lesson
 from grader.execution.protocol import Job, PlainTest, ProvidedCell
 from grader.intake.values import Program
+from grader.marking.data_files import data_files_of
 
 _CHECK = re.compile(r"\bcheck\((\w+)\)")
 
@@ -33,6 +34,7 @@ class JobMaker:
             if source.strip() in self._skipped_cells or self._lesson.outline.earlier_id(source):
                 grade_ids = self._skipped_cells.get(source.strip(), [])
                 provided.append(ProvidedCell(number, tries=[*_CHECK.findall(source), *grade_ids]))
+        data_files = data_files_of(program)
         return Job(
             setup=self._lesson.setup,
             code=program.cells,
@@ -44,6 +46,8 @@ class JobMaker:
             tasks=self._tasks,
             memory_bytes=self._limits.megabytes << 20,
             expected_errors=self._expected_errors,
+            files=data_files.laid,
+            withheld=data_files.withheld,
         )
 
 

@@ -1,5 +1,6 @@
 """Mark one lesson's submissions: run each, judge every try, keep the best, and then look for the faults."""
 
+import hashlib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from grader.execution.supervisor import Observations, run_job, run_job_once
 from grader.intake.values import Program
 from grader.marking import doubts
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
+from grader.marking.denials import denials_of, without_details
 from grader.marking.jobs import JobMaker
 from grader.marking.pointing import searches_for, with_finding
 from grader.marking.results import CriterionMark, Judged, Result
@@ -38,7 +40,9 @@ class LessonGrader:
 
     def fingerprint(self, program: Program) -> str:
         """A digest of all that the program's verdicts depend on."""
-        return digest(self.stored.version, self.limits, list(program.cells), sorted(program.modules.items()))
+        code = [list(program.cells), sorted(program.modules.items())]
+        data = [(path, hashlib.sha256(content).hexdigest()) for path, content in sorted(program.files.items())]
+        return digest(self.stored.version, self.limits, *code, *data, *sorted(program.withheld))
 
     def mark(self, launcher: Launcher, program: Program) -> Judged:
         marking = _Marking(self, launcher, program)
@@ -65,6 +69,7 @@ class _Marking:
         self._best: dict[str, JudgedTry] = {}  # by test
         self._ever_wrong: set[str] = set()  # the tests that failed any try
         self._doubts: list[str] = []
+        self._denials = denials_of(self._job, self._observations)
         self._machine_failed = self._observations.machine_failed
 
     def settle(self, test: Item) -> None:
@@ -80,10 +85,10 @@ class _Marking:
         if why_unreached:
             best = replace(best, verdict=not_attempted(test.id, why_unreached))
             self._doubts.append(doubts.never_reached(test))
-        if not best.verdict.passed and not best.carried_from:
+        if not best.verdict.passed:
             key = self._keys.get(test.id)
             self._doubts += doubts.doubts_about_lost_marks(
-                self._lesson, test, key, best, self._observations, self._job.expected_errors
+                self._lesson, test, key, best, self._observations, self._denials
             )
         self._best[test.id] = best
 
@@ -122,6 +127,7 @@ class _Marking:
             job = replace(self._job_for_only([test.id]), stand_ins=stand_ins)
             observations = run_job(self._launcher, job, self._limits)
             self._machine_failed |= observations.machine_failed
+            self._denials += without_details(observations, test.id)
             second = best_try(self._judge.judge_all(test, observations))
             return Retry(second.verdict, second.event.stand_ins_called if isinstance(second.event, Tried) else ())
 

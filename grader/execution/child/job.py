@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from checker.search.edits.tables import loaded_table
+from grader.execution.child.denials import Denials
 from grader.execution.child.runner import NotebookRunner
 from grader.execution.child.shell import Shell
 from grader.execution.child.state import InterpreterState, mute_the_course
@@ -20,7 +21,6 @@ from grader.execution.protocol import (
     JOB_FILE,
     SCRATCH_FOLDER,
     Began,
-    Difference,
     Event,
     Finished,
     Setup,
@@ -28,9 +28,6 @@ from grader.execution.protocol import (
     read_job,
     serialise,
 )
-
-# Python's audit events.
-_REACHING_OUT = {"socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"}
 
 
 class JobRunner:
@@ -55,16 +52,18 @@ class JobRunner:
         if self._confine:
             self._confine(folder / SCRATCH_FOLDER, job.memory_bytes)
         report(Began(Starting()))
+        # As in a kernel, for the student's own modules. No import may find one of them before the confinement.
+        sys.path.insert(0, str(folder / SCRATCH_FOLDER))
 
-        may_hide_a_refusal = any("except" in cell or "suppress" in cell for cell in job.code)
-        if may_hide_a_refusal:
-            _report_reaching_out(report)
-        self._shell.on_refusal = lambda what: report(Difference(what))
+        denials = Denials(job, self._shell.user_ns, self._setup.packages, report)
+        if not job.searches:
+            denials.install()
+        self._shell.on_refusal = lambda what: denials.add("system", what)
         # Before the runner is made: its stand-ins would import the real plots, which is ten times a notebook's time.
         mute_the_course(
             list(self._setup.packages), self._setup.mute, on_check=lambda function: runner.on_check(function)
         )
-        runner = NotebookRunner(self._shell, job, self._state, report)
+        runner = NotebookRunner(self._shell, job, self._state, denials, report)
         runner.run()
         report(Finished())
         _exit(0)
@@ -84,18 +83,9 @@ def _reporter(path: Path) -> Callable[[Event], None]:
     return report
 
 
-def _report_reaching_out(report: Callable[[Event], None]) -> None:
-    def audit(name: str, _arguments: object) -> None:
-        if name in _REACHING_OUT:
-            report(Difference("it uses the network, or starts a process"))
-
-    sys.addaudithook(audit)
-
-
 def _move_into(scratch: Path) -> None:
     os.chdir(scratch)
     tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(scratch)
-    sys.path.insert(0, str(scratch))  # as in a kernel, for the student's own modules
     sys.dont_write_bytecode = True  # or a module that is rewritten within a second would reload as it was
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 

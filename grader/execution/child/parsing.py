@@ -1,20 +1,15 @@
 """Split a job's cells into statements, and report each cell that is not valid Python."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 
 from checker.observe import describe_error
 from grader.execution.child.plan import DEFINITIONS, Statement
 from grader.execution.child.shell import Shell
-from grader.execution.protocol import Began, Difference, Event, InCell, Job, NotDefined, Note
+from grader.execution.child.versions import may_be_newer_syntax
+from grader.execution.protocol import Began, Denied, Event, InCell, Job, NotDefined, Note
 
 _LONGEST_LINE = 100
-# By the version that brought the syntax: what an older Python's error says, and what the line at fault holds.
-_NEWER_SYNTAX = {
-    (3, 12): re.compile(r"""f-string|\b[fF]["'].*\{|^(type \w+.* =|(def|class) \w+\[)""", re.M),
-    (3, 14): re.compile(r"""\bt["']|^except [\w.]+,""", re.M),
-}
 
 
 def numbered_cells(job: Job) -> dict[int, str]:
@@ -25,6 +20,7 @@ def numbered_cells(job: Job) -> dict[int, str]:
 def parse_notebook(job: Job, shell: Shell, report: Callable[[Event], None]) -> list[Statement]:
     provided_cells = {provided.cell for provided in job.provided}
     demos = f"\n{job.demos}\n"
+    in_the_setup: set[str] = set()  # the text of its statements
     statements = []
     for cell, source in numbered_cells(job).items():
         if InCell(cell) in job.skipped:
@@ -42,7 +38,10 @@ def parse_notebook(job: Job, shell: Shell, report: Callable[[Event], None]) -> l
             # A demo's statements are skipped in a cell that the student has added to, as well.
             may_be_skipped = cell >= 0 and not isinstance(node, DEFINITIONS) and not text.startswith("check(")
             is_from_a_demo = may_be_skipped and f"\n{text}\n" in demos
-            statements.append(Statement(cell, index, node, provided=cell in provided_cells or is_from_a_demo))
+            if cell < 0:
+                in_the_setup.add(text)
+            is_provided = cell in provided_cells or is_from_a_demo
+            statements.append(Statement(cell, index, node, provided=is_provided, as_in_setup=text in in_the_setup))
     return statements
 
 
@@ -51,11 +50,8 @@ def _about_an_invalid_cell(job: Job, cell: int, source: str, error: Exception) -
     line = (getattr(error, "text", None) or "").strip()[:_LONGEST_LINE]
     problem = f"is not valid Python ({description}), at: {line}"
     yield Note(f"A cell was left out, because it {problem}")
-    if _may_be_newer_python(f"{description}\n{line}"):
-        yield Difference("a cell that is not valid here may be valid in a newer Python")
-    for name in set(re.findall(r"def +(\w+)", source)).intersection(job.tests):
+    tests = sorted(set(re.findall(r"def +(\w+)", source)).intersection(job.tests))
+    if isinstance(error, SyntaxError) and may_be_newer_syntax(error):
+        yield Denied("version", f"a newer Python may read `{line}`", tests)
+    for name in tests:
         yield NotDefined(name, why=f"Its cell {problem}", invalid_cell=cell)
-
-
-def _may_be_newer_python(error_and_line: str) -> bool:
-    return any(sys.version_info < since and sign.search(error_and_line) for since, sign in _NEWER_SYNTAX.items())

@@ -18,6 +18,7 @@ class Statement:
     index: int
     node: ast.stmt
     provided: bool  # part of one of the course's demos, checks or tests
+    as_in_setup: bool = False  # the lesson's set-up has the same statement
 
     @property
     def position(self) -> Position:
@@ -40,6 +41,16 @@ class Statement:
         imported = {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
         functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
         return _names(nodes, ast.Store) | imported | functions
+
+    @property
+    def may_bind_anything(self) -> bool:
+        """Whether it is `from x import *` or `%run`, whose names only the other file shows."""
+        match self.node:
+            case ast.ImportFrom(names=[ast.alias(name="*")]):
+                return True
+            case ast.Expr(ast.Call(ast.Attribute(attr="run_line_magic"), [ast.Constant("run"), *_])):
+                return True
+        return False
 
     @cached_property
     def uses(self) -> set[str]:

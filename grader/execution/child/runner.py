@@ -2,13 +2,13 @@
 
 import builtins
 import os
-import re
 import types
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from checker.observe import describe_error, ran_out_of_memory
 from checker.outcome import Task
+from grader.execution.child.denials import Denials
 from grader.execution.child.parsing import numbered_cells, parse_notebook
 from grader.execution.child.plan import DEFINITIONS, Statement, statements_to_run
 from grader.execution.child.references import References
@@ -17,10 +17,8 @@ from grader.execution.child.state import InterpreterState
 from grader.execution.child.tries import Tries
 from grader.execution.child.unreached import UnreachedCode
 from grader.execution.protocol import (
-    NEEDS_A_GPU,
     Activity,
     Began,
-    Difference,
     Event,
     InCell,
     InStatement,
@@ -33,17 +31,17 @@ from grader.execution.protocol import (
     Unreached,
 )
 
-# These come of being away from the student's machine. Their kernel went on past them.
-_AWAY = (OSError, ImportError, EOFError)
-
 
 class NotebookRunner:
     """One run of one notebook. The shell calls `before_statement` and `after_statement` as it goes."""
 
-    def __init__(self, shell: Shell, job: Job, state: InterpreterState, report: Callable[[Event], None]) -> None:
+    def __init__(
+        self, shell: Shell, job: Job, state: InterpreterState, denials: Denials, report: Callable[[Event], None]
+    ) -> None:
         self._shell = shell
         self._job = job
         self._state = state
+        self._denials = denials
         self._report = report
         self._namespace = shell.user_ns
         self._tests = set(job.tests)
@@ -51,13 +49,14 @@ class NotebookRunner:
         self._statements = parse_notebook(job, shell, report)
         self._plan = statements_to_run(self._statements, job.tests, job.essentials_only)
         self._references = References(job.stand_ins)
-        self._tries = Tries(job, shell, self._plan, self._references, report)
+        self._tries = Tries(job, shell, self._plan, self._references, denials, report)
 
         self._activity: Activity = Starting()
         self._pending: dict[int, Statement] = {}  # what is left of the present cell, by index
         self._definitions: dict[str, object] = {}  # the last function or module under each name
         self._too_early: list[Statement] = []  # they used a name that was not defined yet
         self._cut_off: list[Statement] = []  # by an error above them in their cell
+        self._may_have_patched = False  # then tidying may change how an answer behaves
 
     def run(self) -> None:
         self._report_unreached_code()
@@ -85,8 +84,11 @@ class NotebookRunner:
         if would_replace_an_answer:
             return False
         self._report(Began(self._activity))
+        is_students = statement.is_students and not statement.as_in_setup
         if not statement.is_setup and not isinstance(statement.node, DEFINITIONS):
             self._tries.note_side_effects()
+            self._may_have_patched |= is_students
+        self._denials.begin(self._tries.depending_on(statement), is_students=is_students)
         return True
 
     def after_statement(self, error: BaseException | None) -> None:
@@ -99,6 +101,7 @@ class NotebookRunner:
                 self._tries.defined_in[name] = self._current.cell
         if error is not None:
             self._handle_error(self._current, error)
+        self._denials.end()
 
     def _report_unreached_code(self) -> None:
         unreached = UnreachedCode(self._statements, self._tests, self._cells)
@@ -149,11 +152,10 @@ class NotebookRunner:
         for name in statement.binds & self._tests:
             self._report(NotDefined(name, why=f"Defining it raised {problem}"))
 
+        was_denied = self._denials.add_error(error)
         if error_name == "NameError":  # which also comes of skipping the demos
             self._too_early.append(statement)
-        elif isinstance(error, _AWAY) or error_name in self._job.expected_errors or re.search(NEEDS_A_GPU, problem):
-            self._report(Difference(f"a statement raised {problem}"))
-        else:  # a kernel would leave the cell here
+        elif not was_denied:  # the student's own kernel left the cell here too
             self._cut_off += self._pending.values()
             self._pending = {}
 
@@ -166,6 +168,8 @@ class NotebookRunner:
         self._restore_names()
         self._note_repeated_answers()
         self._state.restore()
+        if self._may_have_patched:
+            self._tries.note_side_effects()
         for name in self._job.wrappers.keys() - self._namespace.keys():
             self._shell.run_cell(self._job.wrappers[name])
 

@@ -7,9 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from checker.observe import observe
-from checker.outcome import Task
+from checker.outcome import Outcome, Task
 from checker.reach import reach
 from checker.search import locate
+from grader.execution.child.causes import names_a_device
+from grader.execution.child.denials import Denials
 from grader.execution.child.plan import Statement, needed_names
 from grader.execution.child.references import References
 from grader.execution.child.shell import Shell
@@ -25,12 +27,14 @@ class Tries:
         shell: Shell,
         plan: Sequence[Statement],
         references: References,
+        denials: Denials,
         report: Callable[[Event], None],
     ) -> None:
         self._job = job
         self._shell = shell
         self._namespace = shell.user_ns
         self._references = references
+        self._denials = denials
         self._report = report
         self._needs = {name: needed_names([name], plan) for name in job.tasks}
         self._searches_left = {search.at: search for search in job.searches}
@@ -43,6 +47,12 @@ class Tries:
     def note_side_effects(self) -> None:
         """Code is about to run that may change anything, in ways that no name shows."""
         self._maybe_changed = set(self._job.tasks)
+
+    def depending_on(self, statement: Statement) -> list[str]:
+        """The tests that need a name which this statement binds."""
+        if statement.may_bind_anything:
+            return list(self._needs)
+        return [name for name, needed in self._needs.items() if needed & statement.binds]
 
     def after_cell(self) -> None:
         for name, task in self._job.tasks.items():
@@ -84,8 +94,9 @@ class Tries:
 
     def _observe(self, trying: Trying, task: Task | PlainTest, function: Callable[..., Any]) -> None:
         self._references.called.clear()
-        outcomes = observe(function, task) if isinstance(task, Task) else ()
-        test_error = self._run_plain_test(task) if isinstance(task, PlainTest) else ""
+        with self._denials.trying(trying.test):
+            outcomes = self._run_cases(function, task) if isinstance(task, Task) else ()
+            test_error = self._run_plain_test(task) if isinstance(task, PlainTest) else ""
         tried = Tried(
             at=trying,
             cell=self.defined_in.get(trying.test),
@@ -95,12 +106,21 @@ class Tries:
         )
         self._report(tried)
 
+    def _run_cases(self, function: Callable[..., Any], task: Task) -> list[Outcome]:
+        outcomes = observe(self._denials.watched(function), task)
+        for outcome in outcomes:
+            # A result on another device fails only as it is read, when the function has returned.
+            if outcome.error and not outcome.error.function and names_a_device(outcome.error.text):
+                self._denials.add("device", f"its result raises {outcome.error.text}")
+        return outcomes
+
     def _run_plain_test(self, test: PlainTest) -> str:
         """The class of the exception that stops the test, if any. Its text is left out, since it may be hidden."""
         try:
             tree, _ = self._shell.parse(test.source)
             exec(compile(tree, "<test>", "exec"), self._namespace)
         except BaseException as error:
+            self._denials.add_error(error)
             return type(error).__name__
         return ""
 

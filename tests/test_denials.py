@@ -1,0 +1,203 @@
+"""Marks that may have been lost to something that the child was denied are flagged, with the cause. Slips are not."""
+
+import sys
+
+import pytest
+from support import COURSE, FULL, grade, needs_confinement, results, solved, with_cells, write
+
+from grader.examples import filled_in
+
+pytestmark = needs_confinement
+
+LOGITS = "return W_out @ h"
+SCALED = "return W_out @ h * scale"
+SUMMED = "return W_in[context_ids].sum(0)"
+LOSS = "-F.log_softmax(W_out @ average_context(context_ids, W_in), 0)[target_id]"
+MODULES = "import configparser, contextlib, glob, importlib.util, os, pathlib, shutil, subprocess, threading"
+
+
+def alone(body, *cells):
+    """A notebook in which no other exercise calls this `compute_logits`, so that one child less runs it."""
+    return with_cells(*cells, at=2, compute_logits=body, cbow_forward=f"return {LOSS}")
+
+
+def swallowing(statement):
+    return f"try:\n    {statement}\n    scale = 1\nexcept Exception:\n    scale = 3"
+
+
+def asking(condition):
+    return f"scale = 1 if {condition} else 3"
+
+
+# Each sets `scale` to 1 only on the student's machine. With it, the words that the note must have.
+HIDDEN = {
+    "open": (swallowing("open('mine.json')"), "mine.json"),
+    "suppress": ("scale = 3\nwith contextlib.suppress(OSError):\n    os.stat('mine.json')\n    scale = 1", "mine.json"),
+    "exists": (asking("os.path.exists('mine.json')"), "exists('mine.json')"),
+    "is_file": (asking("pathlib.Path('mine.json').is_file()"), "is_file('mine.json')"),
+    "glob": (asking("glob.glob('*.json')"), "glob('*.json')"),
+    "rglob": (asking("list(pathlib.Path().rglob('*.json'))"), "*.json"),
+    "listdir": (asking("'mine.json' in os.listdir()"), "listdir()"),
+    "library_reads": (asking("configparser.ConfigParser().read('mine.ini')"), "reads 'mine.ini'"),
+    "psutil": (swallowing("import psutil; psutil.Process().memory_info()"), "/proc/"),
+    "import": (swallowing("import zz9"), "zz9"),
+    "find_spec": (asking("importlib.util.find_spec('zz9')"), "a package"),
+    "system": (asking("os.system('true') == 0"), "starts a process"),
+    "input": (swallowing("input('Scale?')"), "keyboard"),
+    "variable": ("scale = float(os.environ.get('SCALE', 3))", "SCALE"),
+    "gpu": (swallowing("torch.ones(1).cuda()"), "a GPU"),
+    "memory": (swallowing("bytearray(4 << 30)"), "memory"),
+    "newer": (swallowing("math.not_invented_yet"), "a newer Python"),
+}
+# Each stands before a right `return`.
+RAISED = {
+    "checkpoint": (
+        "torch.save(h, '{folder}/checkpoint.pt')",
+        "a file or folder that it cannot use here (`torch.save(h, ",
+    ),
+    "checkpoint_in_no_folder": ("torch.save(h, '{folder}/drive/checkpoint.pt')", "drive"),
+    "psutil": ("import psutil\npsutil.Process().memory_info()", "/proc/"),
+    "input": ("float(input() or 1)", "keyboard"),
+    "variable": ("import os\nos.environ['SCALE']", "environment variable"),
+    "cuda": ("h.cuda()", "a GPU"),
+    "mps": ("torch.ones(1, device='mps')", "a GPU"),
+    "meta": ("return (W_out @ h).to('meta')", "a GPU"),
+    "tensor_type": ("torch.set_default_tensor_type('torch.cuda.FloatTensor')", "a GPU"),
+    "asserts_a_gpu": ("assert torch.cuda.device_count() > 99", "a GPU"),
+    "function": ("torch.not_invented_yet(h)", "another version"),
+    "method": ("h.not_invented_yet()", "another version"),
+    "keyword": ("h.sum(0, compensated=True)", "another version"),
+    "pythons_keyword": ("math.sqrt(1, compensated=True)", "a newer Python"),
+    "name_to_import": ("from itertools import not_invented_yet", "not_invented_yet"),
+    "withdrawn": ("np.float(1)", "another version"),
+}
+if sys.version_info < (3, 12):
+    RAISED["sumprod"] = ("math.sumprod([1], [1])", "sumprod")
+SLIPS = {
+    "misspelt_function": "torch.meen(h)",
+    "misspelt_method": "h.unsqeeze(0)",
+    "misspelt_keyword": "h.sum(dimm=0)",
+    "other_librarys_keyword": "np.ones(2).sum(dim=0)",
+    "other_librarys_method": "np.ones(2).exp()",
+    "method_of_a_list": "h.append(1)",
+    "function_of_another_module": "torch.logsigmoid(h)",
+    "own_keyword": "log_softmax(h, temperature=1)",
+    "caught_slip": "try:\n    {}['meta']\nexcept KeyError:\n    return h",
+}
+HARMLESS = (
+    "%%writefile mine.py\nK = 1",
+    "%run mine.py\nimport mine, os, tempfile, warnings, inspect, sympy\nos.makedirs('a/b', exist_ok=True)",
+    "torch.save(W_in, 'w.pt')\nassert os.path.exists('w.pt')\ntorch.load('w.pt')\nnp.save('a/x', np.ones(1))",
+    "with tempfile.TemporaryDirectory() as folder:\n    open(f'{folder}/x', 'w').close()",
+    "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.title('$x^2$')\nplt.savefig('a.png')\nplt.show()",
+    "device = 'cuda' if torch.cuda.is_available() else 'cpu'\ntorch.manual_seed(0)\nwarnings.warn('w')",
+    "from tqdm.auto import tqdm\nfor _ in tqdm(range(2)):\n    torch.optim.Adam([W_in]).step()",
+    "%load_ext autoreload\n%matplotlib inline\n!pip install torch\ninspect.getsource(log_softmax)",
+    "try:\n    1 / 0\nexcept ZeroDivisionError:\n    import traceback\n    traceback.print_exc()",
+)
+
+
+def beginning_a_cell(statement, exercise, **bodies):
+    notebook = solved(**bodies)
+    answer = next(cell for cell in notebook["cells"] if cell["id"] == f"{exercise}-answer")
+    answer["source"] = f"{statement}\n{answer['source']}"
+    return notebook
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("denials")
+    notebooks = {}
+    for name, (code, _) in HIDDEN.items():
+        notebooks[f"hidden_{name}"] = alone(SCALED, MODULES, code)
+    for name, (code, _) in RAISED.items():
+        notebooks[f"raised_{name}"] = alone(f"{code.format(folder=folder)}\n{LOGITS}")
+    for name, code in SLIPS.items():
+        notebooks[f"slip_{name}"] = alone(f"{code}\n{LOGITS}")
+    notebooks |= {
+        "harmless": with_cells(*HARMLESS, compute_logits="return W_out @ h * 3"),
+        "denied_and_right": with_cells(HIDDEN["open"][0], "input()"),
+        "far_away": with_cells(HIDDEN["open"][0], compute_logits="return W_out @ h * 3"),
+        "far_from_a_named_mistake": with_cells(HIDDEN["open"][0], average_context=SUMMED),
+        "in_the_answer": solved(compute_logits=f"{HIDDEN['open'][0]}\n{SCALED}"),
+        "makes_a_named_mistake": with_cells(
+            "import os\npool = torch.mean if os.path.exists('mine.json') else torch.sum",
+            at=2,
+            average_context="return pool(W_in[context_ids], 0)",
+        ),
+        "in_a_module": with_cells("from mine import scale", at=2, compute_logits=SCALED),
+        "carried": solved(average_context=SUMMED, cbow_forward=f"loss = {LOSS}\nimport zz9\nreturn loss"),
+        "only_when_carried": solved(average_context="return W_in[99]", cbow_forward=f"loss = {LOSS}\nimport zz9"),
+        "default_cuda": beginning_a_cell("torch.set_default_device('cuda')", "cbow_forward"),
+        "default_meta": beginning_a_cell(
+            "torch.set_default_device('meta')\nscale = torch.ones(())", "compute_logits", compute_logits=SCALED
+        ),
+        "default_in_the_answer": solved(compute_logits=f"torch.set_default_device('mps')\n{LOGITS}"),
+        "default_type": beginning_a_cell("torch.set_default_tensor_type('torch.cuda.FloatTensor')", "cbow_forward"),
+        "patch_in_the_last_cell": beginning_a_cell(
+            "torch.matmul = None", "compute_logits", compute_logits="return torch.matmul(W_out, h)"
+        ),
+        "fit": filled_in(COURSE.lesson("09"), {"try_fit": f"torch.save(model.state_dict(), '{folder}/fit.pt')"}),
+    }
+    files = {f"{name}/work.ipynb": notebook for name, notebook in notebooks.items()}
+    files["in_a_module/mine.py"] = HIDDEN["import"][0]
+    grade(write(folder / "class", files), folder / "out")
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def graded(out):
+    return results(out, "02_forward")
+
+
+def doubts(result):
+    assert result["needs_look"]
+    return " ".join(note for note in result["notes"] if "It may need" in note)
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_a_denial_that_the_code_hides_is_named(graded, name):
+    assert HIDDEN[name][1] in doubts(graded[f"hidden_{name}"])
+
+
+@pytest.mark.parametrize("name", RAISED)
+def test_a_denial_that_stops_an_answer_is_named(graded, name):
+    result = graded[f"raised_{name}"]
+    assert RAISED[name][1] in doubts(result)
+    assert (result["score"], result["exercises"]["compute_logits"]["mistakes"]) == (16, [])
+
+
+@pytest.mark.parametrize("name", [*(f"slip_{name}" for name in SLIPS), "harmless", "far_from_a_named_mistake"])
+def test_an_ordinary_wrong_answer_is_not_flagged(graded, name):
+    assert graded[name]["score"] < FULL
+    assert not graded[name]["needs_look"], graded[name]["notes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("far_away", "mine.json"),
+        ("in_the_answer", "mine.json"),
+        ("makes_a_named_mistake", "mine.json"),
+        ("in_a_module", "zz9"),
+        ("carried", "zz9"),
+        ("only_when_carried", "a package"),
+    ],
+)
+def test_a_denial_counts_wherever_it_happens(graded, name, cause):
+    assert cause in doubts(graded[name])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("denied_and_right", "default_cuda", "default_meta", "default_in_the_answer", "default_type"),
+        "patch_in_the_last_cell",
+    ],
+)
+def test_right_work_earns_its_marks_and_no_flag(graded, name):
+    assert (graded[name]["score"], graded[name]["needs_look"]) == (FULL, False)
+
+
+def test_a_denial_is_seen_through_the_lessons_own_function(out):
+    assert "`torch.save(model.state_dict(), " in doubts(results(out, "09_project")["fit"])
