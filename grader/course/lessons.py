@@ -19,7 +19,6 @@ RELEASED_CELLS = "released_cells.json"  # see `Outline.released_cells`
 
 # Besides `def name(`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
 _DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')def +(\w+) *\(|^(\w+) *=(?!=)", re.M)
-_WHOLE_FUNCTION = re.compile(r"^def (?P<name>\w+)\(.*(?:\n(?:[ \t)].*)?)*", re.M)
 _HIDDEN_TEST = re.compile(r"""hidden_test\(\s*["'](?P<exercise>\w+)""")
 _HEADING = re.compile(r"^#{1,2} +(.+)$", re.M)
 _CODE_BLOCK = re.compile(r"```.*?```", re.S)
@@ -132,17 +131,6 @@ class Lesson:
             for name in defined(source).intersection(self.exercises):
                 cell_of[name] = grade_id
         return cell_of
-
-    @cached_property
-    def wrappers(self) -> dict[str, str]:
-        """The source of each exercise that is given whole, in order to try a class or a loop of the student's."""
-        wrappers = {}
-        for cell in self.release["cells"]:
-            if cell["cell_type"] == "code" and grading(cell).get("solution"):
-                for function in _WHOLE_FUNCTION.finditer(cell["source"]):
-                    if function["name"] in self.exercises and "NotImplementedError" not in function.group():
-                        wrappers[function["name"]] = function.group()
-        return wrappers
 
     @cached_property
     def _provided(self) -> set[str]:

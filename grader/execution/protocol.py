@@ -91,6 +91,16 @@ class ProvidedCell:
 
 
 @dataclass(frozen=True)
+class Harness:
+    """The provided code that a test goes through, such as a function that tries a student's class."""
+
+    statements: Sequence[str] = ()  # in the lesson's order
+    names: Sequence[str] = ()  # what they define for the test
+    answers: Sequence[str] = ()  # what they use of the names that the student must define
+    shared_classes: Mapping[str, str] = field(default_factory=dict)  # their source; these stay the notebook's own
+
+
+@dataclass(frozen=True)
 class StandIns:
     """Right versions of earlier exercises, to be put in place of the student's."""
 
@@ -119,7 +129,7 @@ class Job:
     modules: Mapping[str, str]  # the student's own .py files, by path
     provided: Sequence[ProvidedCell]
     demos: str  # the text of all the course's demos: a statement that stands in it is skipped in any cell
-    wrappers: Mapping[str, str]  # the functions that try a class or a loop, in case the student has deleted them
+    harnesses: Mapping[str, Harness]  # by test, for those that have one
     tests: Sequence[str]  # all of the lesson's
     tasks: Mapping[str, Task | PlainTest]  # for the tests that are to be tried
     memory_bytes: int

@@ -34,6 +34,21 @@ def never_reached(test: Item) -> str:
     return f"{test.id} has code that was never reached."
 
 
+def changed_harness(test: Item) -> str:
+    return (
+        f"{test.id} was marked with the lesson's own version of the code that the lesson provides. "
+        "With the notebook's version it would earn more."
+    )
+
+
+def rewritten_class(test: Item, name: str) -> str:
+    return f"{test.id} is tested through {name}, which the lesson provides and the notebook has changed."
+
+
+def has_a_listed_mistake(key: Key | None, best: JudgedTry) -> bool:
+    return key is not None and any(mistake in key.advice for mistake in best.verdict.mistakes)
+
+
 def doubts_about_lost_marks(
     lesson: Lesson,
     test: Item,
@@ -43,12 +58,12 @@ def doubts_about_lost_marks(
     denials: Sequence[Denied],
 ) -> list[str]:
     """The doubts about a test that did not pass. A plain test has no key."""
-    has_a_listed_mistake = key is not None and any(mistake in key.advice for mistake in best.verdict.mistakes)
+    is_listed = has_a_listed_mistake(key, best)
     is_plainly_unwritten = not best.verdict.attempted and best.event is not None
-    doubts = [doubt_about_denials(test.id, denials, is_explained=has_a_listed_mistake or is_plainly_unwritten)]
+    doubts = [doubt_about_denials(test.id, denials, is_explained=is_listed or is_plainly_unwritten)]
     if not best.carried_from:  # or else the first tries only show what an earlier exercise did to it
         doubts.append(_doubt_about_the_tries(test, observations))
-        doubts.append(None if has_a_listed_mistake else _doubt_about_definitions(lesson, test, best))
+        doubts.append(None if is_listed else _doubt_about_definitions(lesson, test, best))
     return [doubt for doubt in doubts if doubt]
 
 

@@ -6,21 +6,27 @@ from typing import Any
 from checker.judge import Verdict
 from checker.trying import try_answer
 from grader.course import Course
+from grader.execution.child.harness import HarnessKeeper
 from grader.execution.child.references import References
-from grader.execution.protocol import StandIns
+from grader.execution.protocol import Harness, StandIns
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
+from grader.marking.harnesses import harnesses_of
 
 
 def verdict_in_kernel(course: Course, name: str, namespace: Mapping[str, Any]) -> Verdict:
     """The verdict on the function of this name, on the hidden cases and with marks carried forward."""
     lesson, _ = course.test_of(name)
+    notebook = namespace if isinstance(namespace, dict) else dict(namespace)
+    harnesses = harnesses_of(lesson)
+    keeper = HarnessKeeper(notebook)
 
     def judged(exercise: str) -> Verdict:
-        return try_answer(course.hidden_key(exercise), namespace.get(exercise))
+        with keeper.in_place(harnesses.get(exercise, Harness())):
+            return try_answer(course.hidden_key(exercise), notebook.get(exercise))
 
     def retry(stand_ins: StandIns) -> Retry:
         references = References(stand_ins)
-        references.bind(namespace if isinstance(namespace, dict) else {})
+        references.bind(notebook)
         try:
             return Retry(judged(name), references.called)
         finally:

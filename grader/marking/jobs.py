@@ -10,6 +10,7 @@ from grader.course.lessons import Lesson
 from grader.execution.protocol import Job, PlainTest, ProvidedCell
 from grader.intake.values import Program
 from grader.marking.data_files import data_files_of
+from grader.marking.harnesses import harnesses_of
 
 _CHECK = re.compile(r"\bcheck\((\w+)\)")
 
@@ -24,6 +25,7 @@ class JobMaker:
         self._lesson = lesson
         self._limits = limits
         self._skipped_cells = _skipped_cells(lesson)
+        self._harnesses = harnesses_of(lesson)
         self._tasks: dict[str, Task | PlainTest] = {
             test.id: keys[test.exercise].task() if test.exercise else PlainTest(test.source) for test in lesson.tests
         }
@@ -41,7 +43,7 @@ class JobMaker:
             modules=program.modules,
             provided=provided,
             demos="\n".join(self._skipped_cells),
-            wrappers=self._lesson.wrappers,
+            harnesses=self._harnesses,
             tests=list(self._tasks),
             tasks=self._tasks,
             memory_bytes=self._limits.megabytes << 20,

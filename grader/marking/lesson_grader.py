@@ -17,6 +17,7 @@ from grader.intake.values import Program
 from grader.marking import doubts
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
 from grader.marking.denials import denials_of, without_details
+from grader.marking.harnesses import rewritten_classes
 from grader.marking.jobs import JobMaker
 from grader.marking.pointing import searches_for, with_finding
 from grader.marking.results import CriterionMark, Judged, Result
@@ -90,6 +91,8 @@ class _Marking:
             self._doubts += doubts.doubts_about_lost_marks(
                 self._lesson, test, key, best, self._observations, self._denials
             )
+        if test.id in self._job.harnesses:
+            self._doubts += self._doubts_about_the_harness(test, best)
         self._best[test.id] = best
 
     def point_at_faults(self) -> None:
@@ -124,9 +127,7 @@ class _Marking:
             return best
 
         def retry(stand_ins: StandIns) -> Retry:
-            job = replace(self._job_for_only([test.id]), stand_ins=stand_ins)
-            observations = run_job(self._launcher, job, self._limits)
-            self._machine_failed |= observations.machine_failed
+            observations = self._run_again(replace(self._job_for_only([test.id]), stand_ins=stand_ins))
             self._denials += without_details(observations, test.id)
             second = best_try(self._judge.judge_all(test, observations))
             return Retry(second.verdict, second.event.stand_ins_called if isinstance(second.event, Tried) else ())
@@ -136,6 +137,32 @@ class _Marking:
             return best
         behaviour = "" if carried.verdict.passed else digest(carried.verdict.message)
         return JudgedTry(carried.verdict, best.event, behaviour=behaviour, carried_from=list(carried.called))
+
+    def _doubts_about_the_harness(self, test: Item, best: JudgedTry) -> list[str]:
+        found = []
+        if best.verdict.share:
+            rewritten = rewritten_classes(self._job.harnesses[test.id], self._lesson.own_cells(self._program.cells))
+            found += [doubts.rewritten_class(test, name) for name in rewritten]
+        if not best.verdict.passed and self._earns_more_without_the_harness(test, best):
+            found.append(doubts.changed_harness(test))
+        return found
+
+    def _earns_more_without_the_harness(self, test: Item, best: JudgedTry) -> bool:
+        """Whether a test does better with the provided code as the notebook has it, which may be an older release's."""
+        if test.id in self._observations.interruptions:
+            return False
+        is_worked_on = any(test.id in source for source in self._lesson.own_cells(self._program.cells))
+        is_untouched = not best.verdict.attempted and not is_worked_on
+        if is_untouched or doubts.has_a_listed_mistake(self._keys.get(test.id), best):
+            return False
+        observations = self._run_again(replace(self._job_for_only([test.id]), harnesses={}))
+        as_handed_in = best_try(self._judge.judge_all(test, observations))
+        return as_handed_in.verdict.share > best.verdict.share
+
+    def _run_again(self, job: Job) -> Observations:
+        observations = run_job(self._launcher, job, self._limits)
+        self._machine_failed |= observations.machine_failed
+        return observations
 
     def _job_for_only(self, tests: Collection[str]) -> Job:
         """A job that tries just these tests, and skips what the first one could not get past."""

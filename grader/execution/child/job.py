@@ -40,7 +40,7 @@ class JobRunner:
         for package in setup.packages:  # the kit registers its probes and bans
             importlib.import_module(package)
         loaded_table()  # or every child that searches would import the back ends' edits anew
-        self._state = InterpreterState()
+        self._state = InterpreterState(setup.packages)
 
     def run(self, folder: Path) -> NoReturn:
         job = read_job((folder / JOB_FILE).read_bytes())

@@ -47,9 +47,9 @@ class NotebookRunner:
         self._tests = set(job.tests)
         self._cells = numbered_cells(job)
         self._statements = parse_notebook(job, shell, report)
-        self._plan = statements_to_run(self._statements, job.tests, job.essentials_only)
+        self._plan = statements_to_run(self._statements, _answer_names(job), job.essentials_only)
         self._references = References(job.stand_ins)
-        self._tries = Tries(job, shell, self._plan, self._references, denials, report)
+        self._tries = Tries(job, shell, self._plan, self._references, state=state, denials=denials, report=report)
 
         self._activity: Activity = Starting()
         self._pending: dict[int, Statement] = {}  # what is left of the present cell, by index
@@ -115,6 +115,8 @@ class NotebookRunner:
         planned = {cell: list(statements) for cell, statements in groupby(self._plan, _cell_of)}
         tried_by = {provided.cell: provided.tries for provided in self._job.provided}
         for cell in self._cells:
+            if cell == 0 and self._job.harnesses:
+                self._state.after_setup()
             self._run(planned.get(cell, []))
             for name in tried_by.get(cell, ()):
                 self._tries.at_check(name)
@@ -170,8 +172,6 @@ class NotebookRunner:
         self._state.restore()
         if self._may_have_patched:
             self._tries.note_side_effects()
-        for name in self._job.wrappers.keys() - self._namespace.keys():
-            self._shell.run_cell(self._job.wrappers[name])
 
     def _restore_names(self) -> None:
         """Give every name back the last function or module that it held. That includes `sum` and `max`."""
@@ -187,8 +187,16 @@ class NotebookRunner:
     def _note_repeated_answers(self) -> None:
         written = [getattr(statement.node, "name", None) for statement in self._plan if not statement.is_stub]
         for name in self._job.tests:
-            if written.count(name) > 1:
+            if written.count(name) > 1 and name not in self._job.harnesses:
                 self._report(Note(f"{name} is written more than once, and the best one counts."))
+
+
+def _answer_names(job: Job) -> list[str]:
+    """The tests, and the names through which their harnesses reach the student's code."""
+    names = list(job.tests)
+    for harness in job.harnesses.values():
+        names += harness.answers
+    return names
 
 
 def _cell_of(statement: Statement) -> int:

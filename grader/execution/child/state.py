@@ -3,7 +3,7 @@
 import builtins
 import sys
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from sys import setrecursionlimit, settrace  # by name, since a notebook may patch `sys`
 
 from checker import codec, observe
@@ -15,9 +15,11 @@ _RECURSION_LIMIT = 3000  # as in a kernel
 
 
 class InterpreterState:
-    """A record of what notebooks patch or switch, made before any student's code runs."""
+    """A record of what notebooks patch or switch, made before any student's code runs. `packages` are the course's."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: Collection[str]) -> None:
+        self._packages = packages
+        self._course = Snapshot()
         self._builtins = vars(builtins)
         self._original_builtins = dict(self._builtins)
         self._checker = Snapshot(codec, observe)
@@ -37,6 +39,14 @@ class InterpreterState:
         self._take_in_new_libraries()
         for snapshot in self._libraries.values():
             snapshot.after_statement()
+
+    def after_setup(self) -> None:
+        """Record the course's modules, of which the lesson's set-up has imported all that a harness uses."""
+        modules = [module for name, module in sys.modules.items() if name.partition(".")[0] in self._packages]
+        self._course = Snapshot(*modules)
+
+    def restore_the_course(self) -> None:
+        self._course.restore()
 
     def restore(self) -> None:
         """Put back all the rest, before the last tries."""

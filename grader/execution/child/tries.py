@@ -12,10 +12,12 @@ from checker.reach import reach
 from checker.search import locate
 from grader.execution.child.causes import names_a_device
 from grader.execution.child.denials import Denials
+from grader.execution.child.harness import HarnessKeeper
 from grader.execution.child.plan import Statement, needed_names
 from grader.execution.child.references import References
 from grader.execution.child.shell import Shell
-from grader.execution.protocol import MOST_TRIES, Began, Event, Finished, Found, Job, PlainTest, Tried, Trying
+from grader.execution.child.state import InterpreterState
+from grader.execution.protocol import MOST_TRIES, Began, Event, Finished, Found, Harness, Job, PlainTest, Tried, Trying
 
 
 class Tries:
@@ -27,6 +29,8 @@ class Tries:
         shell: Shell,
         plan: Sequence[Statement],
         references: References,
+        *,
+        state: InterpreterState,
         denials: Denials,
         report: Callable[[Event], None],
     ) -> None:
@@ -34,9 +38,12 @@ class Tries:
         self._shell = shell
         self._namespace = shell.user_ns
         self._references = references
+        self._state = state
         self._denials = denials
         self._report = report
-        self._needs = {name: needed_names([name], plan) for name in job.tasks}
+        self._keeper = HarnessKeeper(self._namespace)
+        self._harnesses = {name: job.harnesses.get(name, Harness()) for name in job.tasks}
+        self._needs = {name: needed_names([name, *self._harnesses[name].answers], plan) for name in job.tasks}
         self._searches_left = {search.at: search for search in job.searches}
 
         self._counts: Counter[str] = Counter()
@@ -61,32 +68,42 @@ class Tries:
 
     def at_check(self, name: str, function: object = None) -> None:
         """Try a test. `function` is what the student gave to `check`, which need not be bound to the name."""
-        if self._counts[name] < MOST_TRIES:
+        if name in self._job.tasks and self._counts[name] < MOST_TRIES and self._has_its_answers(name):
             self._try(name, function)
 
     def at_end(self) -> None:
         for name in self._job.tasks:
-            self._try(name)
+            if self._has_its_answers(name) or not self._counts[name]:  # the error then says what is missing
+                self._try(name)
+
+    def _has_its_answers(self, name: str) -> bool:
+        """Whether the notebook has defined all that an exercise's harness calls. A plain test is run regardless."""
+        is_plain = isinstance(self._job.tasks[name], PlainTest)
+        return is_plain or all(answer in self._namespace for answer in self._harnesses[name].answers)
 
     def _try(self, name: str, given: object = None) -> None:
-        task = self._job.tasks.get(name)
-        bound = self._namespace.get(name)
-        function: Any = given or bound
-        if task is None:
-            return
+        task = self._job.tasks[name]
+        harness = self._harnesses[name]
+        is_the_lessons = name in harness.names
+        is_bound = is_the_lessons or given is None or given is self._namespace.get(name)
         if isinstance(task, Task):
-            is_as_before = function is bound and name not in self._maybe_changed and not self._was_rebound(name)
-            if is_as_before or not callable(function):
+            is_as_before = is_bound and name not in self._maybe_changed and not self._was_rebound(name)
+            is_defined = is_the_lessons or callable(given or self._namespace.get(name))
+            if is_as_before or not is_defined:
                 return
 
         self._maybe_changed.discard(name)
-        self._last_seen[name] = self._needed_values(name) if function is bound else []
+        self._last_seen[name] = self._needed_values(name) if is_bound else []
         self._counts[name] += 1
         trying = Trying(name, self._counts[name])
         if trying in self._job.skipped or name in self._job.abandoned:
             return
         self._report(Began(trying))
-        with suppress(Exception):  # the notebook may have patched what `observe` needs, until it is put back
+        if harness.names:
+            self._state.restore_the_course()
+        # The notebook may have patched what `observe` needs, until it is put back.
+        with suppress(Exception), self._keeper.in_place(harness):
+            function: Any = self._namespace.get(name) if is_bound else given
             if self._job.searches:
                 self._search(trying, function)
             else:
@@ -97,9 +114,10 @@ class Tries:
         with self._denials.trying(trying.test):
             outcomes = self._run_cases(function, task) if isinstance(task, Task) else ()
             test_error = self._run_plain_test(task) if isinstance(task, PlainTest) else ""
+        answer_name, *_ = self._harnesses[trying.test].answers or [trying.test]
         tried = Tried(
             at=trying,
-            cell=self.defined_in.get(trying.test),
+            cell=self.defined_in.get(answer_name),
             stand_ins_called=sorted(self._references.called),
             outcomes=outcomes,
             test_error=test_error,
