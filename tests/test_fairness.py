@@ -77,7 +77,6 @@ CARRIED = {
     "sums": solved(average_context=SUM),
     "no_return": solved(average_context="W_in[context_ids].mean(0)"),
     "syntax": solved(average_context="return (W_in"),
-    "unwritten": solved(average_context=STUB),
     "with_numpy": solved(
         average_context=SUM,
         cbow_predict="h = average_context([word_to_idx[w] for w in context_words], W)\n"
@@ -231,7 +230,8 @@ def test_a_zero_that_a_person_should_see_is_flagged(graded, name):
     result = graded[name]
     assert (result["exercises"]["compute_logits"]["score"], result["needs_look"]) == (0, True)
     assert FLAGGED[name][1] in json.dumps(result)
-    assert result["exercises"]["cbow_forward"]["score"] == 8
+    is_carried = name != "in_a_text_cell"  # then the notebook's code has no attempt to carry marks from
+    assert result["exercises"]["cbow_forward"]["score"] == 8 * is_carried
 
 
 @needs_confinement

@@ -163,6 +163,7 @@ class Tried:
     stand_ins_called: Sequence[str]
     outcomes: Sequence[Outcome] = ()  # of an exercise
     test_error: str = ""  # the class of the exception that stopped a plain test
+    is_placeholder: bool = False  # the function works nothing out, as if its body were `pass`
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Carrying marks forward: a right function loses nothing because an earlier exercise that it calls is wrong.
 
 The function is tried again with right versions of those exercises. `cbow grade` does that in a child, and `hidden_test`
-in the notebook's own kernel.
+in the notebook's own kernel. An exercise that was not attempted gives no such marks: a call of it would earn them for
+nothing.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from checker.blocks import Block
 from checker.judge import Verdict
@@ -19,7 +20,7 @@ class Retry:
     """What came of a try with stand-ins."""
 
     verdict: Verdict
-    called: Collection[str]  # the stand-ins that the function used
+    called: Collection[str]  # the stand-ins that the function used, and with which it earned the verdict
 
 
 def earlier_exercises(lesson: Lesson, name: str) -> list[str]:
@@ -31,14 +32,47 @@ def earlier_exercises(lesson: Lesson, name: str) -> list[str]:
 
 
 def carry_forward(
-    lesson: Lesson, key: Key, verdict: Verdict, wrong_earlier: Sequence[str], retry: Callable[[StandIns], Retry]
+    lesson: Lesson,
+    key: Key,
+    verdict: Verdict,
+    *,
+    wrong_earlier: Sequence[str],
+    unattempted: Collection[str],
+    retry: Callable[[StandIns], Retry],
 ) -> Retry | None:
-    """Try a failing answer again with right versions of `wrong_earlier`. None unless that is fairer than `verdict`."""
-    second = retry(_stand_ins(lesson, key.name, wrong_earlier))
-    called = [name for name in wrong_earlier if name in second.called]
-    if not called or not _is_fairer(second.verdict, verdict):
-        return None
-    return Retry(_carried_verdict(key, second.verdict, called), called)
+    """Try a failing answer again with right versions of `wrong_earlier`. None unless that is fairer than `verdict`.
+
+    If it needs one that is `unattempted`, it keeps what it earns without that one, and is told why.
+    """
+
+    def carried_with(names: Sequence[str]) -> Retry | None:
+        second = retry(_stand_ins(lesson, key.name, names))
+        called = [name for name in names if name in second.called]
+        if not called or not _is_fairer(second.verdict, verdict):
+            return None
+        return Retry(_carried_verdict(key, second.verdict, called), called)
+
+    carried = carried_with(wrong_earlier)
+    lacking = [name for name in carried.called if name in unattempted] if carried else []
+    if carried is None or not lacking:
+        return carried
+
+    attempted = [name for name in carried.called if name not in unattempted]
+    without_them = carried_with(attempted) if attempted else None
+    if without_them is None or not without_them.verdict.share:
+        without_them = Retry(verdict, called=())
+    return replace(without_them, verdict=_held_back(key, without_them.verdict, lacking))
+
+
+def _held_back(key: Key, verdict: Verdict, lacking: Sequence[str]) -> Verdict:
+    """The verdict on an answer that calls unattempted exercises. A crash or a mistake in it may be theirs."""
+    those = " and ".join(lacking)
+    why = Block("prose", f"It calls {those}, which is not written yet. Write {those} first.")
+    rule = Block("prose", "Marks are carried forward only from an exercise that was attempted.")
+    if not verdict.share:
+        return Verdict.saying([Block("title", f"{key.name}: no marks."), why, rule])
+    blocks = [*verdict.blocks, why, rule]
+    return Verdict.saying(blocks, share=verdict.share, mistakes=verdict.mistakes, states=verdict.states)
 
 
 def _stand_ins(lesson: Lesson, name: str, wrong_earlier: Sequence[str]) -> StandIns:

@@ -7,6 +7,7 @@ from checker.judge import Verdict
 from checker.trying import try_answer
 from grader.course import Course
 from grader.execution.child.harness import HarnessKeeper
+from grader.execution.child.placeholders import is_placeholder
 from grader.execution.child.references import References
 from grader.execution.protocol import Harness, StandIns
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
@@ -38,5 +39,8 @@ def verdict_in_kernel(course: Course, name: str, namespace: Mapping[str, Any]) -
     wrong_earlier = [exercise for exercise in earlier_exercises(lesson, name) if not judged(exercise).passed]
     if not wrong_earlier:
         return verdict
-    carried = carry_forward(lesson, course.hidden_key(name), verdict, wrong_earlier, retry)
+    unattempted = [exercise for exercise in wrong_earlier if is_placeholder(notebook.get(exercise))]
+    carried = carry_forward(
+        lesson, course.hidden_key(name), verdict, wrong_earlier=wrong_earlier, unattempted=unattempted, retry=retry
+    )
     return carried.verdict if carried else verdict

@@ -69,6 +69,7 @@ class _Marking:
 
         self._best: dict[str, JudgedTry] = {}  # by test
         self._ever_wrong: set[str] = set()  # the tests that failed any try
+        self._unattempted: set[str] = set()
         self._doubts: list[str] = []
         self._denials = denials_of(self._job, self._observations)
         self._machine_failed = self._observations.machine_failed
@@ -86,6 +87,8 @@ class _Marking:
         if why_unreached:
             best = replace(best, verdict=not_attempted(test.id, why_unreached))
             self._doubts.append(doubts.never_reached(test))
+        elif all(judged.is_blank for judged in tries):
+            self._unattempted.add(test.id)
         if not best.verdict.passed:
             key = self._keys.get(test.id)
             self._doubts += doubts.doubts_about_lost_marks(
@@ -132,7 +135,14 @@ class _Marking:
             second = best_try(self._judge.judge_all(test, observations))
             return Retry(second.verdict, second.event.stand_ins_called if isinstance(second.event, Tried) else ())
 
-        carried = carry_forward(self._lesson, self._keys[test.id], best.verdict, wrong_earlier, retry)
+        carried = carry_forward(
+            self._lesson,
+            self._keys[test.id],
+            best.verdict,
+            wrong_earlier=wrong_earlier,
+            unattempted=self._unattempted,
+            retry=retry,
+        )
         if carried is None:
             return best
         behaviour = "" if carried.verdict.passed else digest(carried.verdict.message)

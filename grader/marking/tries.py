@@ -39,6 +39,13 @@ class JudgedTry:
         return self.event.outcomes if isinstance(self.event, Tried) else ()
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it shows no work on the exercise: there was no function, or only a placeholder."""
+        if isinstance(self.event, Tried):
+            return self.event.is_placeholder and not self.verdict.passed
+        return not self.verdict.attempted
+
+    @property
     def cell(self) -> int | None:
         """The number of the cell that the verdict is about, as the child gave it."""
         if isinstance(self.event, NotDefined):

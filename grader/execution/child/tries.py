@@ -13,6 +13,7 @@ from checker.search import locate
 from grader.execution.child.causes import names_a_device
 from grader.execution.child.denials import Denials
 from grader.execution.child.harness import HarnessKeeper
+from grader.execution.child.placeholders import is_placeholder
 from grader.execution.child.plan import Statement, needed_names
 from grader.execution.child.references import References
 from grader.execution.child.shell import Shell
@@ -121,6 +122,7 @@ class Tries:
             stand_ins_called=sorted(self._references.called),
             outcomes=outcomes,
             test_error=test_error,
+            is_placeholder=is_placeholder(function),
         )
         self._report(tried)
 
