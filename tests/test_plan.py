@@ -42,6 +42,11 @@ def test_a_demo_is_not_run_for_a_name_that_the_student_makes_first():
     assert planned(cells, provided=[2]) == ["PI = 3", "def area(r):"]
 
 
+def test_a_demo_is_not_run_for_a_variable_of_a_function_under_an_if():
+    cells = ["r = load()\nside = load()", "if True:\n    def area(r):\n        side = r\n        return side * r"]
+    assert planned(cells, provided=[0]) == ["if True:"]
+
+
 def test_the_essentials_leave_out_loops_and_what_no_answer_needs():
     cells = ["from math import *\nPI = 3\nother = 1\nfor n in range(9):\n    PI = 3", "def area(r): return PI * r * r"]
     assert planned(cells, essentials_only=True) == ["from math import *", "PI = 3", "def area(r):"]

@@ -35,12 +35,7 @@ class Statement:
     @cached_property
     def binds(self) -> set[str]:
         """The notebook's names that it gives a value."""
-        if isinstance(self.node, ast.FunctionDef | ast.ClassDef):
-            return {self.node.name}
-        nodes = list(ast.walk(self.node))
-        imported = {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
-        functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-        return _names(nodes, ast.Store) | imported | functions
+        return _binds(self.node)
 
     @property
     def may_bind_anything(self) -> bool:
@@ -136,13 +131,28 @@ def _in_order(statements: Iterable[Statement]) -> list[Statement]:
     return sorted(statements, key=lambda statement: statement.position)
 
 
+def _binds(root: ast.AST) -> set[str]:
+    """The names that some code binds in its own scope."""
+    match root:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return {root.name}
+        case ast.alias():
+            return {root.asname or root.name.partition(".")[0]}
+        case ast.Name(ctx=ast.Store()):
+            return {root.id}
+        case ast.Lambda() | ast.comprehension():
+            return set()
+    return set().union(*map(_binds, ast.iter_child_nodes(root)))
+
+
 def _uses(root: ast.AST) -> set[str]:
-    if isinstance(root, ast.ClassDef):
+    """The names that some code reads, less the variables of the functions in it."""
+    if isinstance(root, ast.Name):
+        return _names([root], ast.Load)
+    if not isinstance(root, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         return set().union(*map(_uses, ast.iter_child_nodes(root)))
     nodes = list(ast.walk(root))
     read = _names(nodes, ast.Load)
-    if not isinstance(root, ast.FunctionDef):
-        return read
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
     local = _names(nodes, ast.Store) | parameters
     in_the_signature = _names(ast.walk(root.args), ast.Load)  # a default is the notebook's, whatever its name
