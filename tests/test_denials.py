@@ -47,6 +47,7 @@ HIDDEN = {
     "variable": ("scale = float(os.environ.get('SCALE', 3))", "SCALE"),
     "gpu": (swallowing("torch.ones(1).cuda()"), "a GPU"),
     "memory": (swallowing("bytearray(4 << 30)"), "memory"),
+    "hasattr": (asking("hasattr(math, 'not_invented_yet')"), "looks for math.not_invented_yet"),
     "newer": (swallowing("math.not_invented_yet"), "a newer Python"),
 }
 # Each stands before a right `return`.

@@ -18,7 +18,7 @@ from typing import Any
 
 from checker.observe import describe_error
 from grader.execution.child.causes import Origin, need_behind
-from grader.execution.child.lookups import watch_lookups
+from grader.execution.child.lookups import attribute_lookups, watch_lookups
 from grader.execution.protocol import MOST_DENIALS, Denied, Event, Job, Need
 
 _CATCHING = re.compile(r"\b(except|finally|suppress|__exit__)\b")
@@ -54,6 +54,9 @@ class Denials:
         sys.addaudithook(self._on_audit)
         threading.settrace(self._on_call)
         watch_lookups(self._on_miss, files_are_withheld=bool(self._job.withheld))
+        for name, look_up in attribute_lookups(self._on_miss).items():
+            if any(name in source for source in self._job.code):
+                self._notebook[name] = look_up
 
     def begin(self, tests: Sequence[str], is_students: bool = True) -> None:
         """Some code is about to run on which these tests depend. The lesson's own may look for things in vain."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from sys import _getframe
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from grader.execution.protocol import Need
@@ -46,6 +46,20 @@ def watch_lookups(on_miss: OnMiss, files_are_withheld: bool) -> None:
     for lookups in all_lookups:
         for name in lookups.names:
             setattr(lookups.owner, name, _watched(getattr(lookups.owner, name), lookups, on_miss))
+
+
+def attribute_lookups(on_miss: OnMiss) -> dict[str, Callable[..., Any]]:
+    """Versions of `hasattr` and `getattr` for a notebook's variables. As builtins, they would slow every library."""
+
+    def watched(function: Callable[..., Any]) -> Callable[..., Any]:
+        def look_up(owner: object, name: str, *default: object) -> Any:
+            if isinstance(owner, ModuleType) and not hasattr(owner, name):
+                on_miss(_getframe(1), "version", f"it looks for {owner.__name__}.{name}")
+            return function(owner, name, *default)
+
+        return look_up
+
+    return {"hasattr": watched(hasattr), "getattr": watched(getattr)}
 
 
 def _watched(function: Callable[..., Any], lookups: _Lookups, on_miss: OnMiss) -> Callable[..., Any]:

@@ -27,7 +27,7 @@ _USUAL_KEYWORDS = (
     *("axis", "axes", "dim", "dims", "keepdim", "keepdims", "shape", "size", "dtype", "device", "requires_grad"),
     *("default", "key", "reverse", "descending", "start", "stop", "step", "min", "max"),
 )
-_PLAIN_CLASSES = (float, str, list, tuple, dict, set)
+_PLAIN_CLASSES = (str, list, tuple, dict, set)
 _SHORTEST_MISSPELT = 4  # letters; a shorter name is one letter away from too many others
 
 
@@ -53,7 +53,8 @@ def _is_unknown_attribute(error: AttributeError, line: str, variables: Mapping[s
     owner = error.obj
     if not name or name not in line or owner is None or _is_students(owner, variables):
         return False
-    if _is_misspelt(name, dir(owner)):
+    public_names = [known for known in dir(owner) if not known.startswith("_")]
+    if _is_misspelt(name, public_names):
         return False
     return not any(name in dir(neighbour) for neighbour in _mistaken_for(owner))
 
