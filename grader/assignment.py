@@ -4,6 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
+
+from grader.util.files import digest
+
+AttemptRule = Literal["latest", "best"]  # which of a student's attempts counts
+ATTEMPT_RULES: tuple[AttemptRule, ...] = ("latest", "best")
 
 
 @dataclass(frozen=True)
@@ -26,15 +32,25 @@ class Adjustment:
     reason: str = ""
     group: str = ""
     lessons: tuple[str, ...] = ()  # those that were being graded when it was given
+    excused: bool | None = None
+
+    # Once lines are laid over each other: a digest of the one that gives the points, and of the one for the days.
+    points_line: str = ""
+    days_line: str = ""
 
     def laid_over(self, earlier: "Adjustment") -> "Adjustment":
         """This adjustment, with its blanks filled from an earlier one. Both reasons are kept."""
         reasons = dict.fromkeys(reason for reason in (earlier.reason, self.reason) if reason)
+        gives_days = self.days_late is not None
+        gives_points = self.points is not None
         return replace(
             self,
             due=self.due or earlier.due,
-            days_late=earlier.days_late if self.days_late is None else self.days_late,
-            points=earlier.points if self.points is None else self.points,
+            days_late=self.days_late if gives_days else earlier.days_late,
+            days_line=digest(self.days_late, self.reason) if gives_days else earlier.days_line,
+            points=self.points if gives_points else earlier.points,
+            points_line=digest(self.points, self.reason) if gives_points else earlier.points_line,
+            excused=earlier.excused if self.excused is None else self.excused,
             reason=" ".join(reasons),
             group=self.group or earlier.group,
         )
@@ -60,6 +76,7 @@ class Options:
     due: datetime | None = None
     late_penalty: float | None = None
     grace: float | None = None
+    attempt: AttemptRule | None = None
     time_limit: float | None = None
     memory_limit: int | None = None
     jobs: int = 1
@@ -91,6 +108,7 @@ class Assignment:
     limits: Limits = Limits()
     adjustments: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)  # by the name of their file
     course_id: str = "cbow"  # in the gradebook, where it never changes; every folder had this one before version 1.2
+    attempt: AttemptRule = "latest"
 
     @property
     def lessons(self) -> tuple[str, ...]:

@@ -88,6 +88,11 @@ class Lesson:
         return [item for cell, item in self._items() if not _is_test(cell)]
 
     @property
+    def points(self) -> float:
+        """What the whole lesson is out of."""
+        return sum(item.points for item in (*self.tests, *self.questions))
+
+    @property
     def exercises(self) -> list[str]:
         return [test.exercise for test in self.tests if test.exercise]
 

@@ -1,4 +1,4 @@
-"""The instructor's list of exceptions for single students: extensions, days late, points and groups."""
+"""The instructor's list of exceptions for single students: extensions, days late, points, groups and excusals."""
 
 import re
 from dataclasses import replace
@@ -9,15 +9,18 @@ from grader.errors import UsageError
 from grader.intake.owners import Directory
 from grader.lms.roster import IDS, NAMES, group_name, unwrap
 from grader.util.spreadsheets import Sheet, read_sheet
-from grader.util.text import read_due
+from grader.util.text import fold, read_due
 
 # The keys of the columns that say who is meant, that say what changes, and that are known to change nothing.
 _WHO = ("student", *IDS)
-_WHAT = ("due", "dayslate", "points", "reason", "group")
+_WHAT = ("due", "dayslate", "points", "reason", "group", "excused")
 _HARMLESS = (*NAMES, "section")
 
-_THE_COLUMNS = "The columns are student, due, days_late, points, reason and group, each once."
-_SOUNDS_COUNTED = re.compile("due|deadline|exten|^late|late$|day|point|bonus|penalt|^marks?$|group|team|partner")
+_THE_COLUMNS = "The columns are student, due, days_late, points, reason, group and excused, each once."
+_SOUNDS_COUNTED = re.compile("due|deadline|exten|^late|late$|day|point|bonus|penalt|^marks?$|group|team|partner|excus|exempt|waive")
+_YES = ("yes", "y", "true", "1", "x", "ex", "excused", "✓", "✔")
+_NO = ("no", "n", "false", "0")
+_BLANK = ("", "-")
 _NUMBER_OR_DATE = re.compile(r"[-+\u2212]? ?[.,]?\d|\w+ \d+,? \d{4}")
 
 
@@ -31,7 +34,8 @@ def read_adjustments(path: Path, directory: Directory) -> list[Adjustment]:
     first_lines: dict[str, int] = {}
     for line, adjustment in by_line.items():
         named = adjustment.student
-        if directory.roster and not directory.knows(named):
+        may_have_joined_late = adjustment == Adjustment(named, excused=True, reason=adjustment.reason)
+        if directory.roster and not directory.knows(named) and not may_have_joined_late:
             raise sheet.error(line, f'"{named}" is not exactly one student of the roster. Give their id or login.')
         student_id = directory.find(named)
         if student_id in first_lines:
@@ -83,4 +87,15 @@ def _read_line(sheet: Sheet, line: int) -> Adjustment:
         points=sheet.number(line, sheet.cell(line, "points"), "points"),
         reason=sheet.cell(line, "reason"),
         group=group_name(sheet.cell(line, "group")),
+        excused=_read_excused(sheet, line),
     )
+
+
+def _read_excused(sheet: Sheet, line: int) -> bool | None:
+    """Yes or no, or None for an empty cell."""
+    text = sheet.cell(line, "excused")
+    if fold(text) in _BLANK:
+        return None
+    if fold(text) not in (*_YES, *_NO):
+        raise sheet.error(line, f'cannot read "{text}" as excused or not. Write yes or no, and any reason under reason.')
+    return fold(text) in _YES

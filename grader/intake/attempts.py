@@ -1,6 +1,7 @@
 """Make one student's submissions out of all their files.
 
-ranking.py decides which attempt counts, and attempt_notes.py words what is said about that.
+ranking.py decides which attempt is the latest, and attempt_notes.py words what is said about that. Earlier attempts
+are offered too, since only their marks tell whether they are better.
 """
 
 from collections import defaultdict
@@ -8,15 +9,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from grader.intake.attempt_notes import flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
+from grader.assignment import AttemptRule
+from grader.intake.attempt_notes import Note, flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
 from grader.intake.data_files import with_data_files
 from grader.intake.left_out import flag_answers_left_out
 from grader.intake.modules import modules_among, with_modules, without_loaded_modules
-from grader.intake.ranking import Attempt, rank
+from grader.intake.ranking import Attempt, Ranking, rank
 from grader.intake.values import UNKNOWN, Program, Status, Submission, Upload
 from grader.lms.labels import Student
 
-Contenders = list[Submission]  # one, unless nothing tells which of several counts
+Contenders = list[Submission]  # the latest attempt, or those that tie for that, and then the earlier ones
+
+_MOST_EARLIER_ATTEMPTS = 20  # that are marked
 
 
 def submissions(
@@ -26,6 +30,7 @@ def submissions(
     assigned: Collection[str],
     *,
     by_products: tuple[str, ...] = (),
+    rule: AttemptRule = "latest",
 ) -> Iterator[Contenders]:
     """The contenders for each of the `lessons` that these files hold, or were meant to hold and do not.
 
@@ -42,11 +47,12 @@ def submissions(
     for lesson in attempts:
         ranking = rank(attempts[lesson])
         contenders = []
-        for winner in ranking.winners:
-            submission = _graded(student, winner, ranking.rivals_of(winner), failures.get(lesson, []))
-            submission = with_modules(submission, winner.upload, modules)
-            submission = with_data_files(submission, winner.upload, sent, by_products)
-            submission = flag_answers_left_out(submission, winner.work, without_work)
+        for attempt, behind in _contending(ranking):
+            submission = _graded(student, attempt, ranking, failures.get(lesson, []), rule)
+            submission = replace(submission, behind=behind)
+            submission = with_modules(submission, attempt.upload, modules)
+            submission = with_data_files(submission, attempt.upload, sent, by_products)
+            submission = flag_answers_left_out(submission, attempt.work, without_work)
             contenders.append(flag_answer_elsewhere(submission, without_work, by_products))
         yield contenders
     for lesson in sorted(failures.keys() - attempts.keys()):
@@ -89,11 +95,27 @@ def _failures_by_lesson(
     return dict(failures)
 
 
-def _graded(student: Student, chosen: Attempt, rivals: Sequence[Attempt], failures: Sequence[Upload]) -> Submission:
+def _contending(ranking: Ranking) -> Iterator[tuple[Attempt, int]]:
+    """The attempts that are to be marked, each with how far it is behind the latest."""
+    for winner in ranking.winners:
+        yield winner, 0
+    for behind, attempt in enumerate(ranking.earlier[:_MOST_EARLIER_ATTEMPTS], start=1):
+        yield attempt, behind
+
+
+def _graded(
+    student: Student, chosen: Attempt, ranking: Ranking, failures: Sequence[Upload], rule: AttemptRule
+) -> Submission:
     """The submission in which the chosen attempt counts."""
     work = chosen.work
+    rivals = ranking.rivals_of(chosen)
     written, lenders = _written_answers(chosen, rivals)
+    if rule == "best":  # then a rival with answers loses on its marks, whenever it came
+        rivals = [rival for rival in rivals if not rival.is_genuine]
+
     notes = notes_on_choice(chosen, rivals=rivals, lenders=lenders, failures=failures)
+    if rule == "best" and len(ranking.earlier) > _MOST_EARLIER_ATTEMPTS:
+        notes.append(Note(f"Only the last {_MOST_EARLIER_ATTEMPTS + 1} attempts were marked.", needs_look=True))
     return replace(
         _submission_of(chosen.upload, student, work.lesson, "graded"),
         program=Program(work.code),
@@ -102,6 +124,8 @@ def _graded(student: Student, chosen: Attempt, rivals: Sequence[Attempt], failur
         notes=(*work.notes, *(note.text for note in notes)),
         needs_look=work.needs_look or any(note.needs_look for note in notes),
         first_sent=_first_sent(chosen, rivals),
+        latest=ranking.attempts[0].upload.id,
+        attempts=tuple(sorted({attempt.upload.id for attempt in ranking.attempts})),
     )
 
 
@@ -117,7 +141,7 @@ def _unreadable(student: Student, lesson: str, failures: Sequence[Upload]) -> Su
 
 def _submission_of(upload: Upload, student: Student, lesson: str, status: Status) -> Submission:
     origin = "/".join(upload.file.parts)
-    return Submission(student, lesson, status, origin=origin, label=upload.label, upload=upload.id)
+    return Submission(student, lesson, status, origin=origin, label=upload.label, upload=upload.id, called=str(upload))
 
 
 def _written_answers(chosen: Attempt, rivals: Sequence[Attempt]) -> tuple[dict[str, str], list[Upload]]:

@@ -35,7 +35,7 @@ def _handed_in(
 ) -> dict[str, Contenders]:
     """The contenders in a student's uploads, by lesson: for the assigned ones, and any other that they meant."""
     lessons = {*assignment.lessons, *meant_by(uploads)}
-    found = submissions(student, uploads, lessons, assignment.lessons, by_products=by_products)
+    found = submissions(student, uploads, lessons, assignment.lessons, by_products=by_products, rule=assignment.attempt)
     return {contenders[0].lesson: contenders for contenders in found}
 
 

@@ -57,6 +57,12 @@ class Attempt:
             is_its_files_lesson=not self.work.incidental,
         )
 
+    @property
+    def is_genuine(self) -> bool:
+        """Whether it holds answers, in a file that the student made for this lesson."""
+        fitness = self.fitness
+        return fitness.is_no_checkpoint and fitness.is_touched and fitness.is_its_files_lesson
+
     def is_copy_of(self, other: "Attempt") -> bool:
         return self.work.code == other.work.code and self.work.written == other.work.written
 
@@ -67,6 +73,12 @@ class Ranking:
 
     attempts: Sequence[Attempt]  # the highest first
     winners: Sequence[Attempt]  # those that tie for the highest rank and differ in their code; nearly always one
+
+    @property
+    def earlier(self) -> list[Attempt]:
+        """The attempts below the winners that the student made and handed in, the highest first."""
+        below = [attempt for attempt in self.attempts if attempt not in self.winners]
+        return [attempt for attempt in below if attempt.is_genuine]
 
     def rivals_of(self, chosen: Attempt) -> list[Attempt]:
         """The other attempts that the student might have meant, the highest first.

@@ -158,13 +158,18 @@ class Submission:
     called: str = ""  # its file, as a note names it
     behind: int = 0  # 0 for the latest attempt, 1 for the one before, and so on
     attempts: tuple[str, ...] = ()  # the id of every file that holds one
+    latest: str = ""  # the id of the latest of those
     last_sent: datetime | None = None  # when any file of the student's last came
 
     @property
     def main_upload(self) -> str:
-        """The id of the file that counts, without the digest of the other files that it uses."""
-        return self.upload.partition("+")[0]
+        return main_upload(self.upload)
 
     def flagged(self, note: str) -> "Submission":
         """The submission with one more note, which asks for a person's decision."""
         return replace(self, notes=(*self.notes, note), needs_look=True)
+
+
+def main_upload(upload: str) -> str:
+    """The id of the file that counts, from a `Submission.upload`. That may go on with a digest of the files it uses."""
+    return upload.partition("+")[0]

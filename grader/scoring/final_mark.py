@@ -1,7 +1,7 @@
 """One student's final mark for one lesson: the marks of its cells, less the late penalty, plus any points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignment import Adjustment, Deadline
 from grader.course.lessons import Item, Lesson
@@ -11,7 +11,7 @@ from grader.marking.results import Judged
 from grader.scoring.hand_marks import Marks
 from grader.scoring.lateness import Lateness, Timing
 from grader.scoring.saved_checks import doubts_from_saved_checks
-from grader.scoring.values import Entry, Mark, Standing
+from grader.scoring.values import Entry, Mark, Standing, Tie
 
 _NO_MARK = Mark()
 
@@ -25,9 +25,7 @@ class FinalMark:
     lesson: Lesson | None  # None where not even the lesson could be told
     judged: Judged | None  # None where no work was graded
     marks: Marks
-    deadline: Deadline
-    adjustment: Adjustment
-    enrolment: Enrolment | None
+    timing: Timing
     items: Sequence[Item]  # the cells that carry marks
     # The sum.
     earned: float
@@ -42,9 +40,30 @@ class FinalMark:
     circumstances: tuple[str, ...]  # on this student's dates and adjustments
     needs_look: bool
 
+    # What the adjustment was given for. See adjusted.py.
+    points_tie: Tie | None = None
+    days_tie: Tie | None = None
+
     @property
     def submission(self) -> Submission:
         return self.entry.submission
+
+    @property
+    def deadline(self) -> Deadline:
+        return self.timing.deadline
+
+    @property
+    def adjustment(self) -> Adjustment:
+        return self.timing.adjustment
+
+    @property
+    def enrolment(self) -> Enrolment | None:
+        return self.timing.enrolment
+
+    @property
+    def excused(self) -> bool:
+        """Whether the lesson counts neither for the student nor against them."""
+        return _is_excused(self.timing)
 
     @property
     def feedback(self) -> str:
@@ -70,7 +89,15 @@ class FinalMark:
             by_hand=[cell for cell, mark in marks.items() if mark.by_hand is not None or mark.extra],
             penalty=self.lateness.penalty,
             points=self.points,
+            excused=self.excused,
+            called=self.submission.called,
+            points_tie=self.points_tie,
+            days_tie=self.days_tie,
         )
+
+    def doubting(self, doubts: Sequence[str]) -> "FinalMark":
+        """The final mark with these doubts too. Any doubt flags it."""
+        return replace(self, doubts=(*self.doubts, *doubts), needs_look=self.needs_look or bool(doubts))
 
     def mark(self, grade_id: str) -> Mark:
         """One cell's mark, which is blank if the gradebook has none."""
@@ -83,9 +110,7 @@ def final_mark(
     lesson: Lesson | None,
     judged: Judged | None,
     marks: Marks,
-    deadline: Deadline,
-    adjustment: Adjustment,
-    enrolment: Enrolment | None,
+    timing: Timing,
 ) -> FinalMark:
     """Add up one submission. Work that was not graded has no score, and neither lateness nor points give it one."""
     submission = entry.submission
@@ -93,7 +118,7 @@ def final_mark(
     scores = {item.id: marks.get(item.id, _NO_MARK).score for item in items}
     earned = sum(scores[item.id] or 0 for item in items)
     max_score = sum(item.points for item in items)
-    timing = Timing(submission, deadline, adjustment, enrolment)
+    adjustment = timing.adjustment
 
     if judged:
         lateness = timing.lateness(earned=earned, out_of=max_score)
@@ -105,7 +130,7 @@ def final_mark(
         doubts = [lateness.doubt] if lateness.doubt else []
         doubts += _doubts_on_marks(marks, items)
         doubts += doubts_from_saved_checks(submission, judged, marks, items)
-        doubts += _doubts_from_roster(submission, enrolment)
+        doubts += _doubts_from_roster(submission, timing.enrolment)
     else:
         lateness = Lateness(late=submission.label.late)
         points = 0
@@ -119,9 +144,7 @@ def final_mark(
         lesson=lesson,
         judged=judged,
         marks=marks,
-        deadline=deadline,
-        adjustment=adjustment,
-        enrolment=enrolment,
+        timing=timing,
         items=items,
         earned=earned,
         lateness=lateness,
@@ -140,9 +163,18 @@ def _rounded(marks: float) -> float:
     return round(marks, 2) + 0  # adding 0 turns -0.0 into 0.0
 
 
+def _is_excused(timing: Timing) -> bool:
+    """Whether the adjustments excuse the student, or else the roster does."""
+    if timing.adjustment.excused is not None:
+        return timing.adjustment.excused
+    return bool(timing.enrolment and timing.enrolment.excused)
+
+
 def _circumstances(timing: Timing, lateness: Lateness, points: float) -> tuple[str, ...]:
     """Why the final mark is not simply the sum of its cells, in words for the student."""
     notes = []
+    if timing.adjustment.excused:
+        notes.append("This student is excused, so the lesson does not count in their total.")
     due = timing.due()
     if due and due != timing.deadline.due:
         notes.append(f"The due date for this student is {due:%Y-%m-%d %H:%M}.")
@@ -162,19 +194,27 @@ def _doubts_on_marks(marks: Marks, items: Sequence[Item]) -> list[str]:
     out_of = {item.id: item.points for item in items}
     doubts = []
     for cell, mark in marks.items():
+        if mark.outdated and cell in out_of:
+            doubts.append(_doubt_on_outdated(cell, mark, out_of[cell]))
+            continue
         if mark.by_hand is None:
             continue
         the_mark = f"The mark of {mark.by_hand:g} for {cell}"
-        if mark.outdated and cell in out_of:
-            changed = f"The work on {cell} has changed since it was marked by hand."
-            doubts.append(f"{changed} That mark, {mark.by_hand:g}, still counts.")
-        elif mark.disputed:
+        if mark.disputed:
             doubts.append(f"{the_mark} counts, and {mark.disputed}.")
         elif cell not in out_of:
             doubts.append(f"{the_mark} is kept, and does not count: that cell is gone.")
         elif not 0 <= mark.by_hand <= out_of[cell]:
             doubts.append(f"{the_mark} counts, though that is out of {out_of[cell]:g}.")
     return doubts
+
+
+def _doubt_on_outdated(cell: str, mark: Mark, out_of: float) -> str:
+    given = f"extra credit, {mark.extra:g}," if mark.by_hand is None else f"mark, {mark.by_hand:g},"
+    if mark.was_out_of is None:
+        return f"The work on {cell} has changed since it was marked by hand. That {given} still counts."
+    marked = f"{cell} was marked by hand out of {mark.was_out_of:g}, and its maximum has changed to {out_of:g}."
+    return f"{marked} That {given} still counts."
 
 
 def _doubts_from_roster(submission: Submission, enrolment: Enrolment | None) -> list[str]:

@@ -58,8 +58,18 @@ class Timing:
 
     def days_late(self) -> int | None:
         """The days in the adjustments, or else those on the clock. None if neither tells."""
-        if self.adjustment.days_late is not None:
-            return self.adjustment.days_late
+        given = self.adjustment.days_late
+        if given is None:
+            return self._days_begun(self.submission.label.time)
+        by_lms = self.days_by_lms()
+        is_earlier_attempt = bool(self.submission.behind)  # the days were given for the latest
+        return min(given, by_lms) if is_earlier_attempt and by_lms is not None else given
+
+    def days_by_lms(self) -> int | None:
+        """The days on the clock, or 0 where an LMS that gives no times does not call the work late."""
+        system = SYSTEMS.get(self.submission.label.system)
+        if system and not system.timed and not self._lms_calls_it_late():
+            return 0
         return self._days_begun(self.submission.label.time)
 
     def penalty(self, days: int, *, earned: float, out_of: float) -> float:
@@ -70,8 +80,12 @@ class Timing:
     def doubt(self) -> str:
         """The weightiest reason for a person to check the penalty, or nothing."""
         days = self.days_late()
+        if self._roster_has_a_later_time():
+            return "The roster has a later submission than the file that was graded. Download the submissions again."
         if days is None:
             return self._doubt_without_days()
+        if days and self.deadline.percent_a_day and self._lacks_a_time_of_its_own():
+            return "This attempt is taken to be as late as the last one, since its own time is not known."
         if self.adjustment.days_late and not self.deadline.percent_a_day:
             return "The days late cost nothing, because no --late-penalty was given."
         if days and self._is_due_before_the_class():
@@ -91,8 +105,6 @@ class Timing:
 
     def _doubt_on_counted_days(self, days: int) -> str:
         """A doubt on whether the file's time is the one to count from."""
-        if self._roster_has_a_later_time():
-            return "The roster has a later submission than the file that was graded. Download the submissions again."
         days_when_first_sent = self._days_begun(self.submission.first_sent)
         if self.deadline.percent_a_day and days_when_first_sent is not None and days_when_first_sent < days:
             return "The same work came earlier too, and the later time counts. For the earlier, give days_late."
@@ -127,8 +139,13 @@ class Timing:
 
     def _roster_has_a_later_time(self) -> bool:
         on_roster = self.enrolment.submitted_at if self.enrolment else None
-        on_file = self.submission.label.time
+        on_file = self.submission.last_sent or self.submission.label.time
         return bool(on_roster and on_file and time_after(on_roster, on_file) > timedelta(0))
+
+    def _lacks_a_time_of_its_own(self) -> bool:
+        """Whether this is an earlier attempt, for which nothing tells that it came any sooner than the last."""
+        time = self.submission.label.time
+        return bool(self.submission.behind) and (time is None or time == self.submission.last_sent)
 
     def _lms_calls_it_late(self) -> bool:
         return self.submission.label.late or bool(self.enrolment and self.enrolment.late)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from grader.course.lessons import Lesson
 from grader.marking.results import Judged
-from grader.scoring.hand_marks import ClassMarks, Marks, Recorded, left_behind, recorded_anew
+from grader.scoring.hand_marks import ClassMarks, HandMark, Marks, Recorded, record_of
+from grader.scoring.placing import Gathered, Holder, gather, place
 from grader.scoring.values import Entry, Mark
 
 
@@ -15,18 +17,22 @@ class NewWork:
 
     entry: Entry
     judged: Judged
-    marks: Marks  # of the cells that carry marks
 
 
 @dataclass(frozen=True)
 class LessonMarks:
-    """One lesson's marks as the gradebook holds them, or will once `new_work` and `adopted` are written to it."""
+    """One lesson's marks as the gradebook holds them, or will once `new_work` and `changed` are written to it."""
 
     lesson: Lesson
     marks: ClassMarks
     recorded: Mapping[str, Recorded]  # by slug
+    shelved: Sequence[HandMark] = ()  # the marks by hand on work that does not count
     new_work: Sequence[NewWork] = ()
-    adopted: Mapping[tuple[str, str], Mark] = field(default_factory=dict)  # by slug and grade id
+    changed: Mapping[tuple[str, str], Mark] = field(default_factory=dict)  # by slug and grade id
+
+    @cached_property
+    def by_hand(self) -> Gathered:
+        return gather(self.marks, self.recorded, self.shelved)
 
 
 def with_verdicts(
@@ -35,34 +41,38 @@ def with_verdicts(
     """The marks once this run's `entries` have replaced the `earlier` ones. No mark by hand is lost."""
     lesson = stored.lesson
     earlier_at = {entry.place: entry for entry in earlier}
-    marks = dict(stored.marks)
-    recorded = dict(stored.recorded)
-    present = []  # the slugs with graded work in this lesson
+    holders = {}  # by slug
+    automatic = {}  # by slug and grade id
     new_work = []
+
     for entry in entries:
         if entry.submission.lesson != lesson.name or not entry.fingerprint:
             continue
-        present.append(entry.slug)
         judged = verdicts[entry.fingerprint]
-        old_marks = marks.get(entry.slug, {})
-        is_already_stored = entry == earlier_at.get(entry.place) and _hold_verdicts(old_marks, judged)
-        if is_already_stored:
-            continue
-        recorded[entry.slug], changed = recorded_anew(recorded.get(entry.slug), entry, judged, old_marks)
-        new_marks = _rescored(old_marks, _automatic_scores(lesson, entry, judged), changed)
-        marks[entry.slug] = {**_with_answer_cells(old_marks, lesson), **new_marks}
-        new_work.append(NewWork(entry, judged, new_marks))
-    return _with_adopted_marks(LessonMarks(lesson, marks, recorded, new_work), present)
+        holders[entry.slug] = Holder(entry.slug, entry.submission, record_of(lesson, entry.submission, judged))
+        automatic[entry.slug] = automatic_scores(lesson, entry, judged)
+        is_already_stored = entry == earlier_at.get(entry.place) and _hold(stored.marks.get(entry.slug), judged)
+        if not is_already_stored:
+            new_work.append(NewWork(entry, judged))
+
+    placed = place(stored.by_hand, list(holders.values()))
+    marks = {}
+    recorded = {}
+    for slug in dict.fromkeys([*stored.recorded, *holders]):
+        by_hand = placed.by_slug.get(slug, {})
+        old_marks = stored.marks.get(slug, {})
+        work = holders[slug].record if slug in holders else stored.recorded[slug]
+        recorded[slug] = _with_marks(work, by_hand)
+
+        # Work that no longer counts earns nothing in nbgrader's own export either.
+        scores = automatic.get(slug) or {cell: 0.0 for cell in old_marks if _carries_marks(cell, lesson)}
+        cells = dict.fromkeys([*old_marks, *scores, *lesson.answer_cells, *by_hand])
+        marks[slug] = {cell: _mark(cell, scores, by_hand.get(cell), work) for cell in cells}
+
+    return LessonMarks(lesson, marks, recorded, placed.shelved, new_work, changed=_changed(stored.marks, marks))
 
 
-def _hold_verdicts(marks: Marks, judged: Judged) -> bool:
-    """Whether the gradebook has this student, with just these automatic scores."""
-    if not marks:
-        return False
-    return all(test in marks and marks[test].automatic == result.score for test, result in judged.results.items())
-
-
-def _automatic_scores(lesson: Lesson, entry: Entry, judged: Judged) -> dict[str, float | None]:
+def automatic_scores(lesson: Lesson, entry: Entry, judged: Judged) -> dict[str, float | None]:
     """Each cell's score without a person. A written answer has None, and waits for one, unless it is blank."""
     blank = set(lesson.outline.questions) - entry.submission.written.keys()
     scores: dict[str, float | None] = {test: result.score for test, result in judged.results.items()}
@@ -71,40 +81,52 @@ def _automatic_scores(lesson: Lesson, entry: Entry, judged: Judged) -> dict[str,
     return scores
 
 
-def _rescored(old_marks: Marks, scores: Mapping[str, float | None], changed: set[str]) -> dict[str, Mark]:
-    """The marks with new automatic scores. Each is flagged if it waits, or was made by hand on work that `changed`."""
-    marks = {}
-    for cell, score in scores.items():
-        old = old_marks.get(cell, Mark())
-        flagged = score is None
-        if old.by_hand is not None:
-            flagged = old.flagged or cell in changed
-        marks[cell] = replace(old, automatic=score, flagged=flagged)
-    return marks
+def _hold(marks: Marks | None, judged: Judged) -> bool:
+    """Whether the gradebook has this student, with just these automatic scores."""
+    if not marks:
+        return False
+    return all(test in marks and marks[test].automatic == result.score for test, result in judged.results.items())
 
 
-def _with_answer_cells(marks: Marks, lesson: Lesson) -> dict[str, Mark]:
-    """The marks, and a blank one for each answer cell that has none: that is where a group's comment goes."""
-    filled = dict(marks)
-    for cell in lesson.answer_cells:
-        filled.setdefault(cell, Mark())
-    return filled
+def _carries_marks(cell: str, lesson: Lesson) -> bool:
+    return any(item.id == cell for item in (*lesson.tests, *lesson.questions))
 
 
-def _with_adopted_marks(current: LessonMarks, present: Sequence[str]) -> LessonMarks:
-    """Make a student whose id has changed the owner of their marks by hand, so that those outlast the next attempt."""
-    marks = dict(current.marks)
-    recorded = dict(current.recorded)
-    adopted = {}
-    for orphan in left_behind(current.marks, current.recorded, present):
-        heir = orphan.new_slug
-        mark = replace(marks[heir][orphan.cell], comment=orphan.mark.comment)
-        if orphan.mark.by_hand is not None:
-            mark = replace(mark, by_hand=orphan.mark.by_hand, flagged=False)
-        marks[heir] = {**marks[heir], orphan.cell: mark}
-        adopted[heir, orphan.cell] = mark
+def _mark(cell: str, scores: Mapping[str, float | None], by_hand: HandMark | None, work: Recorded) -> Mark:
+    """One cell as the gradebook is to hold it. It is flagged if it waits for a person, or its mark is outdated."""
+    automatic = scores.get(cell)
+    needs_a_person = cell in scores and automatic is None
+    if by_hand is None:
+        return Mark(automatic, flagged=needs_a_person)
 
-        given = current.recorded[orphan.old_slug].given.get(orphan.cell)
-        if given:
-            recorded[heir] = replace(recorded[heir], given={**recorded[heir].given, orphan.cell: given})
-    return replace(current, marks=marks, recorded=recorded, adopted=adopted)
+    waits = needs_a_person and by_hand.score is None
+    is_outdated = by_hand.counts_for_marks and by_hand.basis != work.basis(cell)
+    return Mark(automatic, by_hand.score, by_hand.extra, flagged=waits or is_outdated, comment=by_hand.comment)
+
+
+def _with_marks(work: Recorded, by_hand: Mapping[str, HandMark]) -> Recorded:
+    """The record of the work, with the marks that were placed on it. What the sheets said goes with each mark."""
+    given = {cell: mark.given for cell, mark in by_hand.items() if mark.given}
+    disputed = {cell: mark.dispute for cell, mark in by_hand.items() if mark.dispute}
+    return replace(work, placed=by_hand, given=given, disputed=disputed)
+
+
+def _changed(old: ClassMarks, new: ClassMarks) -> dict[tuple[str, str], Mark]:
+    changed = {}
+    for slug, marks in new.items():
+        old_marks = old.get(slug, {})
+        changed |= {(slug, cell): mark for cell, mark in marks.items() if mark != old_marks.get(cell)}
+    return changed
+
+
+def uncounted(marks: LessonMarks, entries: Sequence[Entry]) -> list[str]:
+    """Notes on the shelved marks whose work counts for nobody, unless their student has a mark in that cell."""
+    lesson = marks.lesson.name
+    counted = {entry.submission.main_upload for entry in entries if entry.submission.lesson == lesson}
+    slugs = set()
+    for mark in marks.shelved:
+        has_another = mark.basis.cell in marks.recorded[mark.slug].placed
+        if mark.counts_for_marks and mark.upload not in counted and not has_another:
+            slugs.add(mark.slug)
+    kept = "are kept, but that work no longer counts"
+    return [f"The marks by hand for {slug} in {lesson} {kept}." for slug in sorted(slugs)]

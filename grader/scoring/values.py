@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from grader.intake.values import Submission
 
@@ -27,6 +27,17 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Tie:
+    """What an adjustment was given for."""
+
+    ANY_LINE: ClassVar[str] = "any"  # for a folder that did not keep which line it was
+
+    line: str  # a digest of what the instructor wrote
+    work: str  # a digest of the work that it first met
+    out_of: float = 0
+
+
+@dataclass(frozen=True)
 class Standing:
     """A final mark and what it was made of, so that the next run can say what changed."""
 
@@ -39,6 +50,10 @@ class Standing:
     by_hand: Sequence[str]  # the cells whose marks a person had a part in
     penalty: float = 0  # for lateness
     points: float = 0  # the adjustment
+    excused: bool = False
+    called: str = ""  # the file that counted, as a note names it
+    points_tie: Tie | None = None
+    days_tie: Tie | None = None
 
 
 class RubricMark(NamedTuple):
@@ -64,7 +79,8 @@ class Mark:
     flagged: bool = False  # nbgrader's "needs manual grade"
     comment: str = ""
     # What `hand_marks.marks_that_count` adds from the ledger.
-    outdated: bool = False  # it was marked by hand, and the work has changed since
+    outdated: bool = False  # it was marked by hand, and the work or the maximum has changed since
+    was_out_of: float | None = None  # the maximum that it was made on, if that is another
     disputed: str = ""  # who gives which other mark
     marker: str = ""  # whose sheet it came from
     rubric: Sequence[RubricMark] = ()

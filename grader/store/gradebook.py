@@ -130,28 +130,44 @@ class Book:
             )
         return marks
 
-    def record(self, lesson: str, new_work: Iterable[NewWork]) -> None:
-        """Write automatic scores, and add the rows that are missing. Marks and comments by hand stay as they are."""
+    def hand_in(self, lesson: str, entries: Iterable[Entry]) -> None:
+        """Record these submissions and their times, and add the empty rows that they lack."""
         tables = LessonTables(self._db, lesson)
         students = set(self._db.scalars(select(api.Student.id)))
         grade_rows = tables.row_ids(api.Grade)
         comment_rows = tables.row_ids(api.Comment)
+
         batch = Batch()
-        for work in new_work:
-            slug = work.entry.slug
+        for entry in entries:
+            slug = entry.slug
             if slug not in students:
                 batch.insert(api.Student, id=slug)
-            notebook_id = _hand_in(work.entry, tables, batch)
+            notebook_id = _hand_in(entry, tables, batch)
             for cell_id, cell in tables.cells.items():
-                if cell.takes_a_grade and cell.grade_id in work.marks:
-                    mark = work.marks[cell.grade_id]
-                    scores = {"auto_score": mark.automatic, "needs_manual_grade": mark.flagged}
-                    if (slug, cell_id) in grade_rows:
-                        batch.update(api.Grade, grade_rows[slug, cell_id], **scores)
-                    else:
-                        batch.insert(api.Grade, notebook_id=notebook_id, cell_id=cell_id, **scores)
+                if cell.takes_a_grade and (slug, cell_id) not in grade_rows:
+                    batch.insert(api.Grade, notebook_id=notebook_id, cell_id=cell_id)
                 if cell.takes_a_comment and (slug, cell_id) not in comment_rows:
                     batch.insert(api.Comment, notebook_id=notebook_id, cell_id=cell_id)
+        batch.write(self._db)
+
+    def set_marks(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
+        """Make these cells hold just these marks. They are by slug and grade id."""
+        if not marks:
+            return
+        tables = LessonTables(self._db, lesson)
+        batch = Batch()
+        for grade in tables.rows(api.Grade):
+            mark = marks.get((grade.slug, grade.grade_id))
+            if mark:
+                batch.update(
+                    api.Grade,
+                    grade.row.id,
+                    auto_score=mark.automatic,
+                    manual_score=mark.by_hand,
+                    extra_credit=mark.extra or None,
+                    needs_manual_grade=mark.flagged,
+                )
+        _set_comments(tables, marks, batch)
         batch.write(self._db)
 
     def mark_by_hand(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
@@ -162,10 +178,7 @@ class Book:
             mark = marks.get((grade.slug, grade.grade_id))
             if mark and mark.by_hand is not None:
                 batch.update(api.Grade, grade.row.id, manual_score=mark.by_hand, needs_manual_grade=False)
-        for comment in tables.rows(api.Comment):
-            mark = marks.get((comment.slug, comment.grade_id))
-            if mark:
-                batch.update(api.Comment, comment.row.id, manual_comment=mark.comment or None)
+        _set_comments(tables, marks, batch)
         batch.write(self._db)
 
     # What only nbgrader reads
@@ -185,6 +198,13 @@ class Book:
         for slug, handed_in in LessonTables(self._db, lesson).handed_in.items():
             batch.update(api.SubmittedNotebook, handed_in.notebook_id, late_submission_penalty=penalties.get(slug, 0))
         batch.write(self._db)
+
+
+def _set_comments(tables: LessonTables, marks: Mapping[tuple[str, str], Mark], batch: Batch) -> None:
+    for comment in tables.rows(api.Comment):
+        mark = marks.get((comment.slug, comment.grade_id))
+        if mark:
+            batch.update(api.Comment, comment.row.id, manual_comment=mark.comment or None)
 
 
 def _hand_in(entry: Entry, tables: LessonTables, batch: Batch) -> str:

@@ -41,6 +41,7 @@ def read_marks(
             lesson=current.get(name) or folder.lesson(name),
             marks=book.marks(name) if is_known else {},
             recorded=ledger.recorded.get(name, {}),
+            shelved=ledger.shelved.get(name, ()),
         )
     return lessons
 
@@ -55,21 +56,22 @@ def record_work(
 ) -> Ledger:
     """Store what is new in these lessons. Returns the ledger with these entries in place of its own."""
     recorded = dict(ledger.recorded)
+    shelved = dict(ledger.shelved)
     for marks in lessons:
         lesson = marks.lesson
         _store_lesson(lesson, folder, book, staging)
         for work in marks.new_work:
             _stage_copies(lesson, work, staging)
-        book.record(lesson.name, marks.new_work)
-        if marks.adopted:
-            book.mark_by_hand(lesson.name, marks.adopted)
+        book.hand_in(lesson.name, [work.entry for work in marks.new_work])
+        book.set_marks(lesson.name, marks.changed)
         recorded[lesson.name] = marks.recorded
+        shelved[lesson.name] = tuple(marks.shelved)
 
     old_pages = {entry.feedback for entry in ledger.entries}
     new_pages = {entry.feedback for entry in entries}
     for page in old_pages - new_pages:
         staging.remove(page)
-    return replace(ledger, entries=tuple(entries), recorded=recorded)
+    return replace(ledger, entries=tuple(entries), recorded=recorded, shelved=shelved)
 
 
 def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: Book) -> Ledger:

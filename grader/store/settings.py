@@ -70,6 +70,7 @@ def with_flags(
         limits=replace(old.limits, **given_limits),
         adjustments=_adjustment_files(old, options, lines, current=decision.current, replaced=replaced),
         column=options.column or old.column,
+        attempt=options.attempt or old.attempt,
     )
 
 
