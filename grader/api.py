@@ -1,4 +1,4 @@
-"""What `cbow grade`, `export` and `total` do, for a script or a notebook.
+"""What `cbow grade`, `forget`, `export` and `total` do, for a script or a notebook.
 
     from grader.api import grade
 
@@ -21,6 +21,7 @@ from grader import arguments, pipeline, ranges
 from grader.assignment import Options
 from grader.course import find_course
 from grader.errors import UsageError, as_usage_error
+from grader.intake.forgetting import Request
 from grader.reports.summary import FinishedRun, summary
 from grader.reports.term import term_summary
 from grader.scoring.final_mark import FinalMark
@@ -36,6 +37,7 @@ __all__ = [
     "Totals",
     "UsageError",
     "export",
+    "forget",
     "grade",
     "total",
 ]
@@ -84,6 +86,7 @@ class Submission:
     feedback: str  # the path of the student's page, within the run's folder
     exercises: Mapping[str, Exercise]
     questions: Mapping[str, Question]
+    excused: bool = False  # the lesson counts neither for the student nor against them
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Run:
-    """A graded folder's results after `grade` or `export`. Its `str()` is the summary that the command prints."""
+    """A graded folder's results after a command. Its `str()` is the summary that the command prints."""
 
     folder: Path
     submissions: tuple[Submission, ...]  # all in the folder, and not only this run's
@@ -121,6 +124,8 @@ class StudentTotal:
     max_total: float
     scores: Mapping[str, float | None]  # by "folder/lesson", without those from which the student is excused
     notes: tuple[str, ...]  # why the total may be unfinished
+    percent: float | None = None  # by the weights, or else by the marks; None if nothing counts
+    dropped: tuple[str, ...] = ()  # the assignments that were left out as the lowest
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,7 @@ def grade(
     due: str | datetime | None = None,
     late_penalty: float | None = None,
     grace: float | None = None,
+    attempt: str | None = None,
     jobs: int | None = None,
     time_limit: float | None = None,
     memory_limit: int | None = None,
@@ -168,6 +174,7 @@ def grade(
             due=arguments.due_date("due", due),
             late_penalty=arguments.number("late_penalty", late_penalty, ranges.LATE_PENALTY),
             grace=arguments.number("grace", grace, ranges.GRACE),
+            attempt=arguments.attempt_rule("attempt", attempt),
             jobs=arguments.whole_number("jobs", jobs, ranges.JOBS) or _cores(),
             time_limit=arguments.number("time_limit", time_limit, ranges.TIME_LIMIT),
             memory_limit=arguments.whole_number("memory_limit", memory_limit, ranges.MEMORY_LIMIT),
@@ -177,6 +184,21 @@ def grade(
         return _run(pipeline.grade(find_course(), folder, options))
 
 
+def forget(
+    folder: _Path, student: str | int, file: _Path | None = None, *, undo: bool = False, allow_unconfined: bool = False
+) -> Run:
+    """Set aside one of a student's files, or all of them, and grade the folder again. `undo` brings them back."""
+    with _only_usage_errors():
+        request = Request(
+            student=arguments.student("student", student),
+            file=None if file is None else arguments.path("file", file).as_posix(),
+            undo=arguments.flag("undo", undo),
+        )
+        options = Options(jobs=_cores(), allow_unconfined=arguments.flag("allow_unconfined", allow_unconfined))
+        graded = GradedFolder(arguments.path("folder", folder))
+        return _run(pipeline.forget(find_course(), graded, request, options))
+
+
 def export(folder: _Path, *, marks: _Paths = ()) -> Run:
     """Write a graded folder's tables and pages again, after marking by hand. `marks` are filled-in marking sheets."""
     with _only_usage_errors():
@@ -184,17 +206,32 @@ def export(folder: _Path, *, marks: _Paths = ()) -> Run:
         return _run(pipeline.export(graded, arguments.paths("marks", marks)))
 
 
-def total(folders: _Paths, *, out: _Path) -> Totals:
-    """Add up a term's graded folders, and write the table to the CSV file `out`."""
+def total(folders: _Paths, *, out: _Path, weights: _Path | None = None, drop_lowest: int = 0) -> Totals:
+    """Add up a term's graded folders, and write the table to the CSV file `out`.
+
+    `weights` is a CSV file with a weight for each assignment. `drop_lowest` is how many of each student's to leave out.
+    """
     with _only_usage_errors():
         graded = [GradedFolder(path) for path in arguments.paths("folders", folders)]
         if not graded:
             raise UsageError("folders: give at least one graded folder.")
         table = arguments.path("out", out)
-        term = pipeline.total(graded, table)
+        term = pipeline.total(
+            graded,
+            table,
+            weights=None if weights is None else arguments.path("weights", weights),
+            drop_lowest=arguments.whole_number("drop_lowest", drop_lowest, ranges.DROP_LOWEST) or 0,
+        )
     students = tuple(
         StudentTotal(
-            row.student, row.name, total=row.total, max_total=row.max_total, scores=row.scores, notes=row.notes
+            row.student,
+            row.name,
+            total=row.total,
+            max_total=row.max_total,
+            scores=row.scores,
+            notes=row.notes,
+            percent=row.percent,
+            dropped=row.dropped,
         )
         for row in term.students
     )
@@ -262,4 +299,5 @@ def _submission(final: FinalMark) -> Submission:
         feedback=final.feedback,
         exercises=exercises,
         questions=questions,
+        excused=final.excused,
     )

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
+from grader.assignment import ATTEMPT_RULES, AttemptRule
 from grader.errors import UsageError
 from grader.ranges import Range
 from grader.util.text import read_due
@@ -38,6 +39,22 @@ def text(name: str, value: object) -> str | None:
     if value is not None and not isinstance(value, str):
         raise UsageError(f"{name}: {value!r} is not a string.")
     return value
+
+
+def attempt_rule(name: str, value: object) -> AttemptRule | None:
+    if value is None:
+        return None
+    for rule in ATTEMPT_RULES:
+        if value == rule:
+            return rule
+    raise UsageError(f'{name}: {value!r} is neither "latest" nor "best".')
+
+
+def student(name: str, value: object) -> str:
+    """An id or a name. An LMS's ids are numbers, so one of those will do."""
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Integral):
+        raise UsageError(f"{name}: {value!r} is neither a student's id nor their name.")
+    return str(value)
 
 
 def flag(name: str, value: object) -> bool:

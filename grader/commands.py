@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader import ranges
+from grader.assignment import ATTEMPT_RULES
 from grader.ranges import Range
 
 _PORTS = Range(int, 0, 65535)
@@ -73,22 +74,31 @@ def _declare_grade(parser: ArgumentParser) -> None:
     add("--roster", type=Path, metavar="CSV", help="the LMS's export or worksheet, or ids and names")
     add("--column", metavar="NAME", help="the assignment, where the export has several")
     add("--lesson", action="append", default=[], metavar="LESSON", help="what was set (default: what most handed in)")
-    add("--adjustments", type=Path, metavar="CSV", help="student, and any of due, days_late, points, reason and group")
+    add("--adjustments", type=Path, metavar="CSV", help="student, and due, days_late, points, reason, group or excused")
+    add("--attempt", choices=ATTEMPT_RULES, help="which of a student's attempts counts (latest)")
     add("--due", metavar="WHEN", help='like "2027-01-31 23:59"')
     add("--late-penalty", type=_number(ranges.LATE_PENALTY), metavar="PERCENT", help="of the marks, for each day begun")
     add("--grace", type=_number(ranges.GRACE), metavar="MINUTES", help="past the due date, before work is late")
     add("--jobs", type=_number(ranges.JOBS), metavar="N", help="submissions at a time (default: every core)")
     add("--time-limit", type=_number(ranges.TIME_LIMIT), metavar="SECONDS", help="a statement or exercise (5)")
     add("--memory-limit", type=_number(ranges.MEMORY_LIMIT), metavar="MB", help="for each submission (1024)")
-    add("--allow-unconfined", action="store_true", help="go on where students' code cannot be confined")
+    _declare_unconfined(parser)
+
+
+def _declare_unconfined(parser: ArgumentParser) -> None:
+    parser.add_argument("--allow-unconfined", action="store_true", help="go on where students' code cannot be confined")
+
+
+def _use_plain_progress_bars() -> None:
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which the quick exit would leak
 
 
 def _grade(options: Namespace) -> None:
-    from tqdm import tqdm
-
     from grader import api
 
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which the quick exit would leak
+    _use_plain_progress_bars()
     run = api.grade(
         options.paths,
         out=options.out,
@@ -99,10 +109,29 @@ def _grade(options: Namespace) -> None:
         due=options.due,
         late_penalty=options.late_penalty,
         grace=options.grace,
+        attempt=options.attempt,
         jobs=options.jobs,
         time_limit=options.time_limit,
         memory_limit=options.memory_limit,
         allow_unconfined=options.allow_unconfined,
+    )
+    print(run)
+
+
+def _declare_forget(parser: ArgumentParser) -> None:
+    _declare_folder(parser)
+    parser.add_argument("student", metavar="STUDENT", help="an id, a login or a name")
+    parser.add_argument("file", nargs="?", metavar="FILE", help="one of their files (default: all)")
+    parser.add_argument("--undo", action="store_true", help="bring the work back")
+    _declare_unconfined(parser)
+
+
+def _forget(options: Namespace) -> None:
+    from grader import api
+
+    _use_plain_progress_bars()
+    run = api.forget(
+        options.folder, options.student, options.file, undo=options.undo, allow_unconfined=options.allow_unconfined
     )
     print(run)
 
@@ -153,12 +182,20 @@ def _sheets(options: Namespace) -> None:
 def _declare_total(parser: ArgumentParser) -> None:
     parser.add_argument("folders", nargs="+", type=Path, metavar="DIR")
     parser.add_argument("--out", required=True, type=Path, metavar="CSV")
+    parser.add_argument("--weights", type=Path, metavar="CSV", help="assignment and weight (default: by their marks)")
+    parser.add_argument(
+        "--drop-lowest",
+        type=_number(ranges.DROP_LOWEST),
+        default=0,
+        metavar="N",
+        help="leave out each student's N lowest percentages",
+    )
 
 
 def _total(options: Namespace) -> None:
     from grader import api
 
-    print(api.total(options.folders, out=options.out))
+    print(api.total(options.folders, out=options.out, weights=options.weights, drop_lowest=options.drop_lowest))
 
 
 def _declare_handout(parser: ArgumentParser) -> None:
@@ -205,7 +242,7 @@ def _gradescope_run(options: Namespace) -> None:
     from grader.assignment import Limits
     from grader.course import find_course
     from grader.publish.gradescope_results import write_results
-    from grader.stages import grade_alone
+    from grader.stages.marking import grade_alone
 
     course = find_course()
     submission, judged = grade_alone(
@@ -246,6 +283,7 @@ COMMANDS = (
     Command("lab", "open your own copy of the lessons in JupyterLab", _declare_server, _lab),
     Command("build", "write notebooks/ and the visible keys from solutions/", _declare_build, _build),
     Command("grade", "grade an LMS download, a folder or a file", _declare_grade, _grade),
+    Command("forget", "set aside work that was filed wrongly or withdrawn", _declare_forget, _forget),
     Command("review", "open Formgrader, to mark the written answers", _declare_review, _review),
     Command("export", "write the grades, feedback and report again, after marking by hand", _declare_export, _export),
     Command(

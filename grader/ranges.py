@@ -1,4 +1,4 @@
-"""The range of each number that `cbow grade` takes. The command line and `grader.api` both check against these."""
+"""The range of each number that an option takes. The command line and `grader.api` both check against these."""
 
 from dataclasses import dataclass
 
@@ -23,3 +23,4 @@ GRACE = Range(float, 0, 100_000)  # minutes
 JOBS = Range(int, 1, 256)
 TIME_LIMIT = Range(float, 0.5, 3600)  # seconds
 MEMORY_LIMIT = Range(int, 64, 1 << 20)  # megabytes
+DROP_LOWEST = Range(int, 0, 1000)  # assignments

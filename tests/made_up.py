@@ -10,6 +10,7 @@ from grader.lms.labels import Label, Student
 from grader.lms.roster import Enrolment
 from grader.marking.results import Judged
 from grader.scoring.final_mark import final_mark
+from grader.scoring.lateness import Timing
 from grader.scoring.values import Entry, Mark
 
 EXERCISE = "cbow_forward"  # 8 of the lesson's 20 marks
@@ -41,7 +42,5 @@ def final(work=None, *, marks=None, deadline=NO_DEADLINE, enrolment=None, **adju
         lesson=FORWARD,
         judged=Judged(code=(), results={}, notes=(), needs_look=False) if work.fingerprint else None,
         marks=earned | (marks or {}),
-        deadline=deadline,
-        adjustment=Adjustment(work.slug, **adjusted),
-        enrolment=enrolment,
+        timing=Timing(work.submission, deadline, Adjustment(work.slug, **adjusted), enrolment),
     )

@@ -1,12 +1,12 @@
 """Which marks by hand count, and for whom."""
 
+from grader.scoring.ties import best_attempt
 from made_up import EXERCISE, QUESTION, entry
 from support import FORWARD
 
 from grader.marking.results import Judged, Result
 from grader.scoring.hand_marks import Dispute, Given, Recorded, marks_that_count, recorded_anew, uncounted
 from grader.scoring.lesson_marks import LessonMarks, with_verdicts
-from grader.scoring.ties import best_attempt
 from grader.scoring.values import Mark, RubricMark
 
 NO_CODE = Judged(code=(), results={}, notes=(), needs_look=False)

@@ -11,12 +11,14 @@ It goes one way, in five parts. uploads.py drives the first three, and choosing.
                   written.py finds the written answers, with landmarks.py, walk.py and prose.py.
 3. Label          layouts.py works out, among the places.py of a download, what each sender handed in.
 4. Find owners    owners.py matches labels to the roster, and by_sender.py gathers each student's uploads.
+                  sightings.py tells a file that was handed in again from one that was only downloaded again.
 5. Choose         lesson_choice.py says which lessons the class meant, and groups.py who shares work.
                   attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and left_out.py.
                   modules.py and data_files.py add what the code loads, with companions.py and file_references.py.
 
-Beside those, adjustments.py reads the instructor's exceptions, class_doubts.py says what looks wrong about the class
-as a whole, and names.py takes file names apart.
+Beside those, adjustments.py reads the instructor's exceptions, forgetting.py finds the files that are to be set aside,
+weights.py reads a term's weights, class_doubts.py says what looks wrong about the class as a whole, and names.py takes
+file names apart.
 """
 
 from grader.intake.by_sender import Senders, senders

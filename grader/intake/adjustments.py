@@ -17,7 +17,9 @@ _WHAT = ("due", "dayslate", "points", "reason", "group", "excused")
 _HARMLESS = (*NAMES, "section")
 
 _THE_COLUMNS = "The columns are student, due, days_late, points, reason, group and excused, each once."
-_SOUNDS_COUNTED = re.compile("due|deadline|exten|^late|late$|day|point|bonus|penalt|^marks?$|group|team|partner|excus|exempt|waive")
+_SOUNDS_COUNTED = re.compile(
+    "due|deadline|exten|^late|late$|day|point|bonus|penalt|^marks?$|group|team|partner|excus|exempt|waive"
+)
 _YES = ("yes", "y", "true", "1", "x", "ex", "excused", "✓", "✔")
 _NO = ("no", "n", "false", "0")
 _BLANK = ("", "-")
@@ -97,5 +99,5 @@ def _read_excused(sheet: Sheet, line: int) -> bool | None:
     if fold(text) in _BLANK:
         return None
     if fold(text) not in (*_YES, *_NO):
-        raise sheet.error(line, f'cannot read "{text}" as excused or not. Write yes or no, and any reason under reason.')
+        raise sheet.error(line, f'cannot read "{text}" as excused or not. Write yes or no, with any reason apart.')
     return fold(text) in _YES

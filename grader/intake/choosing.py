@@ -1,6 +1,7 @@
 """Choose the submissions of a whole class: one for each student and lesson, even where nothing was handed in."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from grader.assignment import Assignment
 from grader.intake.attempts import Contenders, submissions
@@ -9,7 +10,11 @@ from grader.intake.groups import Group, find_groups
 from grader.intake.lesson_choice import meant_by
 from grader.intake.owners import Directory
 from grader.intake.values import UNKNOWN, Submission, Upload
+from grader.lms import doubt_on
 from grader.lms.labels import Student
+
+_NOTHING_HANDED_IN = "Nothing was handed in for this lesson."
+_SET_ASIDE = "What was handed in has been set aside by the instructor."
 
 
 def choose(found: Senders, assignment: Assignment, directory: Directory) -> list[Contenders]:
@@ -25,9 +30,52 @@ def choose(found: Senders, assignment: Assignment, directory: Directory) -> list
         student = found.students.get(student_id, Student(student_id))
         group = groups.by_member.get(student_id)
         uploads = group.uploads if group else found.sent.get(student_id, [])
+        set_aside = group.set_aside if group else found.set_aside.get(student_id, [])
         handed_in = _handed_in(student, uploads, assignment, directory.by_products)
-        chosen += _for_each_lesson(student, handed_in, group, assignment)
-    return chosen
+        for contenders in _for_each_lesson(student, handed_in, group, assignment):
+            contenders = [_with_last_time(submission, [*uploads, *set_aside]) for submission in contenders]
+            contenders = [_with_set_aside(submission, set_aside, found.sent_again) for submission in contenders]
+            chosen.append([_with_doubt_of_lms(submission, directory) for submission in contenders])
+
+    places = {(contenders[0].student.id, contenders[0].lesson) for contenders in chosen}
+    chosen += [[submission] for submission in _late_joiners(places, assignment, directory)]
+    return sorted(chosen, key=lambda contenders: (contenders[0].student.id, contenders[0].lesson))
+
+
+def _late_joiners(
+    places: Collection[tuple[str, str]], assignment: Assignment, directory: Directory
+) -> Iterator[Submission]:
+    """A submission for each who is excused from a lesson, and has none among these `places`."""
+    for lesson in assignment.lessons:
+        for student_id, adjustment in assignment.adjustments_for(lesson, directory.find).items():
+            if adjustment.excused and (student_id, lesson) not in places:
+                yield _missing(Student(student_id, on_roster=False if directory.roster else None), lesson)
+
+
+def _with_last_time(submission: Submission, uploads: Sequence[Upload]) -> Submission:
+    """The submission with the time of the last file that came from the same LMS."""
+    comparable = [upload for upload in uploads if upload.label.time and upload.label.system == submission.label.system]
+    if not comparable:
+        return submission
+    last = max(comparable, key=lambda upload: upload.sequence)
+    return replace(submission, last_sent=last.label.time)
+
+
+def _with_set_aside(submission: Submission, set_aside: Sequence[Upload], sent_again: Collection[str]) -> Submission:
+    """The submission with what must be said of the student's files that do not count."""
+    if set_aside and submission.status == "missing":
+        notes = [_SET_ASIDE if note == _NOTHING_HANDED_IN else note for note in submission.notes]
+        submission = replace(submission, notes=tuple(notes))
+    for name in sorted({upload.name for upload in set_aside if upload.id in sent_again}):
+        submission = submission.flagged(
+            f'"{name}" has been handed in again since it was set aside, and does not count.'
+        )
+    return submission
+
+
+def _with_doubt_of_lms(submission: Submission, directory: Directory) -> Submission:
+    doubt = doubt_on(submission.label, directory.roster) if submission.status == "graded" else ""
+    return submission.flagged(doubt) if doubt else submission
 
 
 def _handed_in(
@@ -54,7 +102,7 @@ def _for_each_lesson(
 
 
 def _missing(student: Student, lesson: str) -> Submission:
-    return Submission(student, lesson, "missing", notes=("Nothing was handed in for this lesson.",))
+    return Submission(student, lesson, "missing", notes=(_NOTHING_HANDED_IN,))
 
 
 def _flags(student: Student, lesson: str, handed_in: Collection[str], assignment: Assignment) -> Iterator[str]:

@@ -12,6 +12,8 @@ def doubts(found: Senders, assignment: Assignment, directory: Directory) -> Iter
     """A sentence or two on each sign that the adjustments, the lesson or the roster are not the right ones."""
     yield from _adjustments_for_nobody(found, assignment, directory)
     yield from _points_given_twice(assignment, directory)
+    for student_id, uploads in sorted(found.set_aside.items()):
+        yield f"Set aside with `cbow forget`, for {student_id}: {', '.join(map(str, uploads))}."
     if len(assignment.lessons) > 1 and not assignment.summed:
         lessons = " and some ".join(assignment.lessons)
         yield f"Some students sent {lessons}, so nothing was written for the LMS. Name the lesson with --lesson."
@@ -24,7 +26,11 @@ def _adjustments_for_nobody(found: Senders, assignment: Assignment, directory: D
         for adjustment in adjustments:
             student = adjustment.student
             may_be_silent_member = adjustment.group and not directory.roster
-            if directory.find(student) not in found.students and not may_be_silent_member:
+            if directory.find(student) in found.students or may_be_silent_member:
+                continue
+            if adjustment.excused:
+                yield f'{file_name} excuses "{student}", who is not in this class, and is taken to have joined late.'
+            else:
                 yield f'{file_name} has a line for "{student}", but there is no such student, so it changed nothing.'
 
 

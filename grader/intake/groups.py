@@ -24,6 +24,7 @@ class Group:
     name: str
     size: int
     sent: dict[str, list[Upload]] = field(default_factory=dict)  # by the sender's id
+    set_aside: list[Upload] = field(default_factory=list)
 
     @property
     def uploads(self) -> list[Upload]:
@@ -93,6 +94,10 @@ def find_groups(found: Senders, assignment: Assignment, directory: Directory) ->
         group = by_member.get(sender) or stood_for.get(sender)
         if group:
             group.sent[sender] = list(uploads)
+    for sender, uploads in found.set_aside.items():
+        group = by_member.get(sender) or by_name.get(group_name(uploads[0].label.name or sender))
+        if group:
+            group.set_aside.extend(uploads)
     return Groups(by_member, stand_ins=set(stood_for))
 
 

@@ -101,6 +101,11 @@ class Upload:
         """Which parts of `sequence` are known. Only with equal clocks can two sequences be compared."""
         return bool(self.label.time), bool(self.label.order)
 
+    @property
+    def last_seen(self) -> datetime | None:
+        """The latest time that any download gave this file."""
+        return self.seen_again[-1] if self.seen_again else self.label.time
+
     def was_saved_after(self, other: "Upload") -> bool:
         """Whether this file was surely saved later, even if the two were read in different time zones."""
         uncertainty = 0.0

@@ -1,7 +1,7 @@
 """Everything that a person reads after a run. It only renders: the pipeline commits these files with the marks.
 
     feedback        a student's page, and the same as Markdown
-    class_report    report.html
+    class_report    report.html, with its section on each of the written_questions, and the history
     tables          grades.csv and results.json
     returning       what goes back into the LMS
     marking_sheets  what `cbow sheets` writes
@@ -20,6 +20,7 @@ from grader.reports.feedback import feedback_page
 from grader.reports.returning import lms_file_names, lms_files
 from grader.reports.summary import listed
 from grader.reports.tables import grades_csv, results_json
+from grader.scoring.changes import Change, PastRun
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.scores import Scores
 
@@ -33,23 +34,37 @@ class Reports:
     notes: Sequence[str]  # all that they say of the class as a whole
 
 
-def render(scores: Scores, earlier_notes: Sequence[str], roster: Roster, summed: Sequence[str]) -> Reports:
+def render(
+    scores: Scores,
+    *,
+    earlier_notes: Sequence[str],
+    roster: Roster,
+    summed: Sequence[str],
+    changes: Sequence[Change],
+    history: Sequence[PastRun],
+) -> Reports:
     """Render every page and table. `summed` are the lessons that the LMS's column stands for."""
     final_marks = scores.final_marks
     pages = {final.feedback: feedback_page(final) for final in final_marks}
     in_column = [final for final in final_marks if final.submission.lesson in summed]
     for_lms = lms_files(in_column, pages, roster)
-    notes = [*earlier_notes, *scores.notes, *_remarkable(final_marks), *for_lms.notes]
+    notes = [*earlier_notes, *scores.notes, *_remarkable(final_marks), *_marks_taken_away(changes), *for_lms.notes]
 
     files: dict[str, str | bytes | None] = {
         **pages,
         **dict.fromkeys(lms_file_names()),  # an earlier run's must go, unless this run has its own
         **for_lms.files,
-        "report.html": class_report(final_marks, notes, scores.changes),
+        "report.html": class_report(final_marks, notes, changes, history),
         "grades.csv": grades_csv(final_marks),
-        "results.json": results_json(final_marks, notes, scores.changes),
+        "results.json": results_json(final_marks, notes, changes),
     }
     return Reports(files, for_lms=list(for_lms.files), notes=notes)
+
+
+def _marks_taken_away(changes: Sequence[Change]) -> list[str]:
+    """A note on the students who have lost their mark, since no upload takes one out of an LMS."""
+    students = [change.student for change in changes if change.after is None]
+    return listed("These had a mark, and now have none. If it is in the LMS, clear it there", students)
 
 
 def _remarkable(final_marks: Sequence[FinalMark]) -> list[str]:

@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.course.lessons import Item, Lesson
-from grader.course.rubrics import rubric_of
 from grader.intake.values import Status
 from grader.marking.results import Failure, Result
 from grader.reports.feedback import answer_code
-from grader.reports.likeness import nearly_the_same
+from grader.reports.history import histories
 from grader.reports.templating import TEMPLATES
-from grader.scoring.changes import Change
+from grader.reports.written_questions import QuestionSection, question_section
+from grader.scoring.changes import Change, PastRun
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.values import Mark
 from grader.util.text import name_words
@@ -29,8 +29,10 @@ _FAILURES: Mapping[Failure, str] = {
 }
 
 
-def class_report(final_marks: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change]) -> str:
-    """The page: who needs a look, what changed, and then a section for each lesson."""
+def class_report(
+    final_marks: Sequence[FinalMark], notes: Sequence[str], changes: Sequence[Change], history: Sequence[PastRun]
+) -> str:
+    """The page: who needs a look, what changed, a section for each lesson, and the history."""
     lessons: dict[str, Lesson] = {}
     by_lesson = defaultdict(list)
     for final in final_marks:
@@ -43,6 +45,7 @@ def class_report(final_marks: Sequence[FinalMark], notes: Sequence[str], changes
         namesakes=_namesakes(final_marks),
         notes=notes,
         changes=changes,
+        histories=histories(history, final_marks),
     )
 
 
@@ -81,7 +84,7 @@ class _LessonSection:
     out_of: float
     histogram: Sequence[_Band]
     exercises: Sequence["_ExerciseSection"]
-    questions: Sequence["_QuestionSection"]
+    questions: Sequence[QuestionSection]
     # The rows and the columns of the table of every student.
     final_marks: Sequence[FinalMark]
     columns: Sequence[Item]
@@ -98,7 +101,7 @@ def _lesson_section(lesson: Lesson, final_marks: Sequence[FinalMark]) -> _Lesson
         out_of=out_of,
         histogram=_histogram(scores, out_of),
         exercises=[_exercise_section(test, graded) for test in lesson.tests],
-        questions=[_question_section(question, graded) for question in lesson.questions],
+        questions=[question_section(question, graded) for question in lesson.questions],
         final_marks=final_marks,
         columns=final_marks[0].items,
     )
@@ -221,95 +224,3 @@ def _exercise_section(test: Item, graded: Sequence[FinalMark]) -> _ExerciseSecti
         carried_forward=carried_forward,
         groups=sorted(groups.values(), key=lambda group: len(group.students), reverse=True),
     )
-
-
-# A written question
-
-
-@dataclass(frozen=True)
-class _MarkerMean:
-    """The marks that one marker gave for a question."""
-
-    marker: str
-    answers: int
-    mean: float
-
-
-@dataclass(frozen=True)
-class _RubricTally:
-    """How often one item of a rubric was met, among the answers that were marked against it."""
-
-    text: str
-    answers: int
-    percent_met: int
-
-
-@dataclass(frozen=True)
-class _AlikeGroup:
-    """Students whose answers are nearly the same."""
-
-    students: Sequence[FinalMark]
-    like_the_model: bool  # and so is the model answer
-
-
-@dataclass(frozen=True)
-class _QuestionSection:
-    """How the class did in one written question, and how it was marked."""
-
-    item: Item
-    waiting: Sequence[FinalMark]
-    markers: Sequence[_MarkerMean]
-    rubric: Sequence[_RubricTally]
-    alike: Sequence[_AlikeGroup]
-
-
-def _question_section(question: Item, graded: Sequence[FinalMark]) -> _QuestionSection:
-    marks = [final.mark(question.id) for final in graded]
-    return _QuestionSection(
-        item=question,
-        waiting=[final for final in graded if question in final.waiting],
-        markers=_marker_means(marks),
-        rubric=_rubric_tallies(marks),
-        alike=_alike_groups(question, graded),
-    )
-
-
-def _marker_means(marks: Sequence[Mark]) -> list[_MarkerMean]:
-    """Each marker's mean, by name. A mark by hand that came on no sheet was given in Formgrader."""
-    by_marker = defaultdict(list)
-    for mark in marks:
-        if mark.by_hand is not None:
-            by_marker[mark.marker or "Formgrader"].append(mark.by_hand or 0)
-    return [
-        _MarkerMean(marker, answers=len(scores), mean=statistics.mean(scores))
-        for marker, scores in sorted(by_marker.items())
-    ]
-
-
-def _rubric_tallies(marks: Sequence[Mark]) -> list[_RubricTally]:
-    """A tally for each item that any mark by hand was given against."""
-    was_met = defaultdict(list)
-    for mark in marks:
-        if mark.by_hand is not None:
-            for item in mark.rubric:
-                was_met[item.text].append(item.met)
-    return [
-        _RubricTally(text, answers=len(met), percent_met=round(100 * sum(met) / len(met)))
-        for text, met in was_met.items()
-    ]
-
-
-def _alike_groups(question: Item, graded: Sequence[FinalMark]) -> list[_AlikeGroup]:
-    """The answers that are nearly the same as each other, or as the model answer."""
-    # A group's members share one answer, and that is no likeness.
-    by_upload = {final.submission.upload: final for final in graded if question.id in final.submission.written}
-    authors = dict(enumerate(by_upload.values(), start=1))  # by the index of their text, after the model's
-    model_index = 0
-    texts = [rubric_of(question).model]
-    texts += [final.submission.written[question.id] for final in authors.values()]
-
-    groups = []
-    for indices in nearly_the_same(texts):
-        students = [authors[index] for index in indices if index != model_index]
-        groups.append(_AlikeGroup(students, like_the_model=model_index in indices))
-    return groups

@@ -4,12 +4,16 @@ from grader.course.lessons import Item
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.values import Mark
 
+_COUNTS_FOR_NOW = "The mark by hand counts until your instructor has looked at it again."
+
 
 def on_mark(item: Item, mark: Mark, *, is_test: bool) -> list[str]:
     """What a person did to one cell's mark. That a written answer is marked by hand needs no saying."""
     sentences = []
     if mark.by_hand is not None:
-        if is_test:
+        if mark.was_out_of is not None:
+            sentences.append(f"This mark was given by hand when the maximum was {mark.was_out_of:g}. {_COUNTS_FOR_NOW}")
+        elif is_test:
             sentences.append(_on_override(mark))
         elif mark.outdated:
             sentences.append("The mark, and what follows, were given to an earlier version of this answer.")
@@ -42,7 +46,6 @@ def _on_override(mark: Mark) -> str:
     if mark.outdated:
         return (
             f"Your instructor set this mark by hand, to {mark.by_hand:g}, for an earlier version of your code or of "
-            f"its checks. Your present code earns {by_the_checks} from the checks. "
-            "The mark by hand counts until your instructor has looked at it again."
+            f"its checks. Your present code earns {by_the_checks} from the checks. {_COUNTS_FOR_NOW}"
         )
     return f"Your instructor set this mark by hand, to {mark.by_hand:g}. The checks alone give {by_the_checks}."

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from grader.lms import SYSTEMS, doubt_on
+from grader.lms import SYSTEMS
 from grader.lms.roster import Roster
 from grader.lms.system import Caution, Feedback, Grade, System, zipped
 from grader.reports.feedback import feedback_blocks, feedback_page
@@ -46,8 +46,14 @@ def lms_files(final_marks: Sequence[FinalMark], pages: Mapping[str, str], roster
     max_scores = {final.submission.lesson: final.max_score for final in final_marks}
     grades = _grade_file(system, roster, by_student, out_of=sum(max_scores.values()))
     feedback = _feedback_zip(system, roster, by_student, pages)
-    notes = [*_notes_on_doubts(final_marks, roster), *grades.notes, *feedback.notes]
+    to_excuse = [final.submission.student.id for final in final_marks if _is_not_excused_in_lms(final)]
+    notes = listed("Excused in the adjustments, so excuse them in the LMS too", list(dict.fromkeys(to_excuse)))
+    notes += [*grades.notes, *feedback.notes]
     return ForLms({**grades.files, **feedback.files}, notes)
+
+
+def _is_not_excused_in_lms(final: FinalMark) -> bool:
+    return final.excused and final.enrolment is not None and not final.enrolment.excused
 
 
 def _system_in_use(final_marks: Sequence[FinalMark], roster: Roster) -> System | None:
@@ -60,19 +66,6 @@ def _system_in_use(final_marks: Sequence[FinalMark], roster: Roster) -> System |
         return None
     commonest = max(seen, key=lambda name: counts[name])
     return SYSTEMS[commonest]
-
-
-def _notes_on_doubts(final_marks: Sequence[FinalMark], roster: Roster) -> list[str]:
-    """Each thing that the roster has to say against work that was graded, with the students whom it concerns."""
-    students_by_doubt = defaultdict(list)
-    for final in final_marks:
-        doubt = doubt_on(final.submission.label, roster) if final.judged else ""
-        if doubt:
-            students_by_doubt[doubt].append(final.submission.student.id)
-    notes = []
-    for doubt, students in students_by_doubt.items():
-        notes += listed(f"{doubt} This concerns", students)
-    return notes
 
 
 def _grade_file(system: System, roster: Roster, by_student: _ByStudent, *, out_of: float) -> ForLms:
@@ -92,7 +85,7 @@ def _grade_file(system: System, roster: Roster, by_student: _ByStudent, *, out_o
         grade = _grade(by_student.get(student, []), out_of)
         if grade is None:
             continue
-        if enrolment.excused:
+        if any(final.excused for final in by_student[student]):
             excused.append(student)
             continue
         grades.append((enrolment, grade))

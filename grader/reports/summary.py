@@ -4,6 +4,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta, timezone
 from pathlib import Path
 
 from grader.assignment import LessonChoice
@@ -18,7 +19,7 @@ _LISTED_STUDENTS = 10
 
 @dataclass(frozen=True)
 class FinishedRun:
-    """What a run of `grade` or `export` came to."""
+    """What a run of `grade`, `forget` or `export` came to."""
 
     folder: Path
     final_marks: Sequence[FinalMark]
@@ -28,6 +29,7 @@ class FinishedRun:
     heading: str  # of the LMS's column, where the roster has several
     choice: LessonChoice
     earlier_lessons: tuple[str, ...]  # those that were expected before this run
+    headline: str = ""  # what the command did, where the marks do not show it
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,13 @@ class WrittenSheets:
     answers: int
     pages: Sequence[Path]
     set_aside: Sequence[Path]  # where the earlier sheets went that somebody had typed into
+    needs_export: bool = False  # another attempt has come to count, and its answers are on no sheet yet
 
 
 def summary(run: FinishedRun) -> str:
     """A table of the first marks, what the instructor should know, where the files are, and what changed."""
     lines = [
+        *([run.headline, ""] if run.headline else []),
         *_table(run.final_marks),
         "",
         *_new_lessons(run),
@@ -61,12 +65,16 @@ def summary(run: FinishedRun) -> str:
 
 def sheets_summary(sheets: WrittenSheets) -> str:
     """Where the marking pages are, and what to do once they are filled in."""
+    folder = shlex.quote(str(sheets.folder))
+    lines = []
+    if sheets.needs_export:
+        lines.append(f"Another attempt now counts for some. For their answers, first run `cbow export {folder}`.")
     if not sheets.pages:
-        return "No written answer waits for a mark."
-    lines = [f"An earlier sheet had marks typed into it, and is now {path}" for path in sheets.set_aside]
+        return "\n".join(lines) or "No written answer waits for a mark."
+    lines += [f"An earlier sheet had marks typed into it, and is now {path}" for path in sheets.set_aside]
     lines.append(f"{sheets.answers:,} answers to mark. Each page has a CSV file beside it.")
     lines += [f"Marking page: {path}" for path in sheets.pages]
-    lines.append(f"Then: cbow export {shlex.quote(str(sheets.folder))} --marks marker-*.csv")
+    lines.append(f"Then: cbow export {folder} --marks marker-*.csv")
     return "\n".join(lines)
 
 
@@ -118,6 +126,8 @@ def _remarks(final: FinalMark) -> str:
         remarks += result.mistakes
     if results and not any(result.attempted for result in results):
         remarks.append("not attempted")
+    if final.excused:
+        remarks.append("excused")
     if final.lateness.late:
         remarks.append("late")
     if final.needs_look:
@@ -146,7 +156,15 @@ def _deadlines(final_marks: Sequence[FinalMark]) -> list[str]:
         due = f"is due {deadline.due:%Y-%m-%d %H:%M}" if deadline.due else "has no due date"
         grace = f", after {deadline.grace_minutes:g} minutes of grace" if deadline.grace_minutes else ""
         lines.append(f"{lesson} {due}, and a day late costs {deadline.percent_a_day:g}%{grace}.")
+        if deadline.due and any(_has_time_with_zone(final) for final in final_marks):
+            lines.append(f"That date is in {timezone(deadline.due.utcoffset() or timedelta(0))}.")
     return lines
+
+
+def _has_time_with_zone(final: FinalMark) -> bool:
+    """Whether the due date's zone matters. A time without one is compared with it as on a wall clock."""
+    time = final.submission.label.time
+    return time is not None and time.tzinfo is not None
 
 
 def _doubts_on_lateness(final_marks: Sequence[FinalMark]) -> list[str]:

@@ -61,6 +61,7 @@ def _columns(grade_ids: Sequence[str]) -> list[_Column]:
         *(_column_of_marks(grade_id) for grade_id in grade_ids),
         _Column("notes", lambda final: " ".join(final.notes)),
         _Column("adjustment", lambda final: final.points or None),
+        _Column("excused", lambda final: "yes" if final.excused else None),
     ]
 
 
@@ -132,6 +133,7 @@ def _submission_fields(final: FinalMark) -> dict[str, Any]:
         "adjustment": final.points,
         "reason": final.adjustment.reason,
         "group": submission.group,
+        "excused": final.excused,
         "needs_look": final.needs_look,
         "notes": final.notes,
         "feedback": final.feedback,

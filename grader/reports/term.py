@@ -20,11 +20,12 @@ def require_new_or_ours(path: Path) -> None:
 
 def term_csv(term: Term) -> str:
     """The table of totals. An assignment without a mark has an empty cell."""
-    table: list[list[Value]] = [[*_FIRST_COLUMNS, *term.assignments, "notes"]]
+    table: list[list[Value]] = [[*_FIRST_COLUMNS, *term.assignments, "notes", "percent", "dropped"]]
     for student in term.students:
         first_cells: list[Value] = [student.student, student.name, student.total, student.max_total]
         scores = [student.scores.get(assignment, _EXCUSED) for assignment in term.assignments]
-        table.append([*first_cells, *scores, " ".join(student.notes)])
+        last_cells: list[Value] = [" ".join(student.notes), student.percent, "; ".join(student.dropped)]
+        table.append([*first_cells, *scores, *last_cells])
     return csv_for_excel(table)
 
 
@@ -32,4 +33,4 @@ def term_summary(term: Term, path: Path) -> str:
     """What the terminal shows, once the table is at `path`."""
     noted = sum(1 for student in term.students if student.notes)
     counts = f"{len(term.students):,} students and {len(term.assignments):,} assignments."
-    return f"{counts} {noted:,} totals have a note to read.\nTotals: {path}"
+    return "\n".join([*term.notes, f"{counts} {noted:,} totals have a note to read.", f"Totals: {path}"])

@@ -45,9 +45,7 @@ def tie_to_marks(record: Recorded, line: str) -> Tie:
 
 def _kept(tie: Tie | None, line: str) -> Tie | None:
     """The last run's tie, if the same line still gives the adjustment."""
-    if tie and line and tie.line in (line, Tie.ANY_LINE):
-        return replace(tie, line=line)
-    return None
+    return tie if tie and tie.line == line else None
 
 
 def _doubts_on_points(points: float, *, given_for: Tie, present: Tie) -> list[str]:

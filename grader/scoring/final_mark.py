@@ -89,6 +89,7 @@ class FinalMark:
             by_hand=[cell for cell, mark in marks.items() if mark.by_hand is not None or mark.extra],
             penalty=self.lateness.penalty,
             points=self.points,
+            out_of=self.max_score,
             excused=self.excused,
             called=self.submission.called,
             points_tie=self.points_tie,

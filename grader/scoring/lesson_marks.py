@@ -50,8 +50,9 @@ def with_verdicts(
             continue
         judged = verdicts[entry.fingerprint]
         holders[entry.slug] = Holder(entry.slug, entry.submission, record_of(lesson, entry.submission, judged))
-        automatic[entry.slug] = automatic_scores(lesson, entry, judged)
-        is_already_stored = entry == earlier_at.get(entry.place) and _hold(stored.marks.get(entry.slug), judged)
+        scores = automatic_scores(lesson, entry, judged)
+        automatic[entry.slug] = scores
+        is_already_stored = entry == earlier_at.get(entry.place) and _hold(stored.marks.get(entry.slug, {}), scores)
         if not is_already_stored:
             new_work.append(NewWork(entry, judged))
 
@@ -62,7 +63,7 @@ def with_verdicts(
         by_hand = placed.by_slug.get(slug, {})
         old_marks = stored.marks.get(slug, {})
         work = holders[slug].record if slug in holders else stored.recorded[slug]
-        recorded[slug] = _with_marks(work, by_hand)
+        recorded[slug] = _with_marks(work, by_hand, earlier=stored.recorded.get(slug))
 
         # Work that no longer counts earns nothing in nbgrader's own export either.
         scores = automatic.get(slug) or {cell: 0.0 for cell in old_marks if _carries_marks(cell, lesson)}
@@ -81,11 +82,9 @@ def automatic_scores(lesson: Lesson, entry: Entry, judged: Judged) -> dict[str, 
     return scores
 
 
-def _hold(marks: Marks | None, judged: Judged) -> bool:
+def _hold(marks: Marks, scores: Mapping[str, float | None]) -> bool:
     """Whether the gradebook has this student, with just these automatic scores."""
-    if not marks:
-        return False
-    return all(test in marks and marks[test].automatic == result.score for test, result in judged.results.items())
+    return bool(marks) and all(cell in marks and marks[cell].automatic == score for cell, score in scores.items())
 
 
 def _carries_marks(cell: str, lesson: Lesson) -> bool:
@@ -104,15 +103,18 @@ def _mark(cell: str, scores: Mapping[str, float | None], by_hand: HandMark | Non
     return Mark(automatic, by_hand.score, by_hand.extra, flagged=waits or is_outdated, comment=by_hand.comment)
 
 
-def _with_marks(work: Recorded, by_hand: Mapping[str, HandMark]) -> Recorded:
+def _with_marks(work: Recorded, by_hand: Mapping[str, HandMark], earlier: Recorded | None) -> Recorded:
     """The record of the work, with the marks that were placed on it. What the sheets said goes with each mark."""
     given = {cell: mark.given for cell, mark in by_hand.items() if mark.given}
     disputed = {cell: mark.dispute for cell, mark in by_hand.items() if mark.dispute}
-    return replace(work, placed=by_hand, given=given, disputed=disputed)
+    imported = {}
+    if earlier:
+        imported = {cell: rows for cell, rows in earlier.imported.items() if earlier.basis(cell) == work.basis(cell)}
+    return replace(work, placed=by_hand, given=given, disputed=disputed, imported=imported)
 
 
 def _changed(old: ClassMarks, new: ClassMarks) -> dict[tuple[str, str], Mark]:
-    changed = {}
+    changed: dict[tuple[str, str], Mark] = {}
     for slug, marks in new.items():
         old_marks = old.get(slug, {})
         changed |= {(slug, cell): mark for cell, mark in marks.items() if mark != old_marks.get(cell)}

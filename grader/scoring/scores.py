@@ -69,10 +69,11 @@ def score_class(
     rule = policy.assignment.attempt
     entries = []
     passed_over: dict[tuple[str, str], list[Entry]] = {}
-    for (student, lesson), rivals in _by_place(attempts).items():
-        entry = appraisers[lesson].counting(rivals, rule) if len(rivals) > 1 else rivals[0]
+    for place, rivals in _by_place(attempts).items():
+        _, name = place
+        entry = appraisers[name].counting(rivals, rule) if len(rivals) > 1 else rivals[0]
         entries.append(entry)
-        passed_over[student, lesson] = [rival for rival in rivals if rival is not entry]
+        passed_over[place] = [rival for rival in rivals if rival is not entry]
 
     lessons = {
         name: with_verdicts(marks, entries, earlier=last_entries, verdicts=verdicts) for name, marks in stored.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from grader.intake.values import Submission
 
@@ -30,8 +30,6 @@ class Entry:
 class Tie:
     """What an adjustment was given for."""
 
-    ANY_LINE: ClassVar[str] = "any"  # for a folder that did not keep which line it was
-
     line: str  # a digest of what the instructor wrote
     work: str  # a digest of the work that it first met
     out_of: float = 0
@@ -50,6 +48,7 @@ class Standing:
     by_hand: Sequence[str]  # the cells whose marks a person had a part in
     penalty: float = 0  # for lateness
     points: float = 0  # the adjustment
+    out_of: float | None = None
     excused: bool = False
     called: str = ""  # the file that counted, as a note names it
     points_tie: Tie | None = None

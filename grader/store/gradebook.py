@@ -1,11 +1,13 @@
 """nbgrader's gradebook, which is the one store of marks. Only the main thread of one command writes it."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import timezone
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -17,10 +19,10 @@ from sqlalchemy.orm import scoped_session, sessionmaker
 
 from grader.course.lessons import Lesson, grading
 from grader.lms.labels import Student
-from grader.scoring.lesson_marks import NewWork
 from grader.scoring.values import Entry, Mark
 from grader.store.gradebook_tables import Batch, LessonTables, find_notebook
-from grader.store.staging import gradebook_error
+from grader.store.runs import RUN_TABLE, LastRun
+from grader.store.staging import GRADEBOOK, gradebook_error
 from grader.util.files import replacing
 
 _HARMLESS_LOOKALIKES = str.maketrans("<>&\"'\\`", "‹›＆”’∕’")
@@ -29,7 +31,7 @@ _HARMLESS_LOOKALIKES = str.maketrans("<>&\"'\\`", "‹›＆”’∕’")
 @contextmanager
 def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
     """Open the gradebook for one transaction, in which nobody else can write. Without `commit`, nothing is changed."""
-    path = folder.resolve() / "gradebook.db"
+    path = folder.resolve() / GRADEBOOK
     try:
         if not path.exists():
             _create(path)
@@ -43,6 +45,22 @@ def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
         raise gradebook_error(folder, error.orig) from None
 
 
+@contextmanager
+def open_copy_of_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
+    """Open the gradebook as it stands, without writing in its folder. nbgrader writes even to read."""
+    with TemporaryDirectory() as temporary:
+        try:
+            with (
+                closing(sqlite3.connect(folder / GRADEBOOK)) as original,
+                closing(sqlite3.connect(Path(temporary) / GRADEBOOK)) as copy,
+            ):
+                original.backup(copy)
+        except sqlite3.Error as error:
+            raise gradebook_error(folder, error) from None
+        with open_gradebook(Path(temporary), course_id) as book:
+            yield book
+
+
 class Book:
     """An open gradebook, in our terms: lessons by name, students by slug, and cells by grade id."""
 
@@ -50,6 +68,12 @@ class Book:
         self._nbgrader = gradebook
         self._db = gradebook.db
         self._connection = connection
+
+    def set_last_run(self, run: LastRun) -> None:
+        execute = self._connection.exec_driver_sql
+        execute(f"CREATE TABLE IF NOT EXISTS {RUN_TABLE} (number INTEGER, stamp TEXT, ledger TEXT)")
+        execute(f"DELETE FROM {RUN_TABLE}")
+        execute(f"INSERT INTO {RUN_TABLE} VALUES (?, ?, ?)", (run.number, run.stamp, run.ledger))
 
     def commit(self, number: int) -> None:
         """End the transaction, under the `number` by which `Staging` will know that it counted."""

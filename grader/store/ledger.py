@@ -1,17 +1,26 @@
 """cbow.json: what a graded folder remembers besides its gradebook."""
 
+import json
 import re
+import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cattrs.preconf.json import make_converter
+
 from grader.assignment import Assignment
-from grader.scoring.hand_marks import Recorded
+from grader.intake.by_sender import Forgotten
+from grader.scoring.hand_marks import HandMark, Recorded
 from grader.scoring.values import Entry, Standing
 from grader.util.files import digest
 from grader.util.text import fold
 
-FORMAT = 2
+LEDGER = "cbow.json"
+FORMAT = 3
+
+JSON = make_converter()
+JSON.register_structure_hook(str, lambda text, _: sys.intern(text))  # a class shares most of its cells
 
 _SAFE_ID = re.compile(r"[^\W_]([\w.@-]{0,60}[^\W_])?")  # it starts and ends with a letter or a digit
 _DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\..*)?", re.I)  # no folder on Windows can have these names
@@ -28,17 +37,35 @@ class Ledger:
     downloads: tuple[str, ...] = ()  # files under attempts/, oldest first
     slugs: Mapping[str, str] = field(default_factory=dict)  # by student id
     recorded: Mapping[str, Mapping[str, Recorded]] = field(default_factory=dict)  # by lesson and slug
-    # What the last run derived from them.
+    shelved: Mapping[str, tuple[HandMark, ...]] = field(default_factory=dict)  # on work that does not count, by lesson
+    forgotten: Forgotten = field(default_factory=dict)
+    history: tuple[str, ...] = ()  # the paths of its files, oldest first
+    # Which run this is. One that changes nothing keeps both.
+    run: int = 0
+    stamp: str = ""  # tells it from a run with that number in another copy of the folder
+    # What the last run derived from the facts.
     entries: tuple[Entry, ...] = ()  # the submissions that count
+    passed_over: tuple[Entry, ...] = ()  # the other attempts that were marked
     notes: tuple[str, ...] = ()  # on the class as a whole
     standings: tuple[Standing, ...] = ()  # the final marks
     tables: Mapping[str, str] = field(default_factory=dict)  # the checksum of each CSV file as we wrote it
-    # Not in cbow.json: the text of those `downloads` that wait for this run's commit, by name.
-    unsaved: Mapping[str, str] = field(default_factory=dict)
+    lesson_copies: Mapping[str, str] = field(default_factory=dict)  # the checksum of each, by path
+    # Not in cbow.json.
+    unsaved: Mapping[str, str] = field(default_factory=dict)  # the new files that it names, by path, until the commit
+    notices: tuple[str, ...] = ()  # on what it took to open the folder
 
 
-def as_saved(fields: dict[str, Any]) -> dict[str, Any]:
-    """A ledger's fields as cbow.json has them, which spreads the choice of lessons among the other settings."""
+def numbered(ledger: Ledger, before: Ledger) -> Ledger:
+    """The ledger as the next run, unless it is just as it was `before`."""
+    text = ledger_text(ledger)
+    if before.run and json.loads(text) == json.loads(ledger_text(before)):
+        return ledger
+    return replace(ledger, run=before.run + 1, stamp=digest(text))
+
+
+def ledger_text(ledger: Ledger) -> str:
+    """The text of cbow.json, which spreads the choice of lessons among the other settings."""
+    fields = JSON.unstructure(ledger)
     settings = dict(fields["assignment"])
     course = settings.pop("course")
     choice = settings.pop("choice")
@@ -52,12 +79,12 @@ def as_saved(fields: dict[str, Any]) -> dict[str, Any]:
         "filled": choice["columns"],
     }
     saved = {"format": FORMAT, **fields, "assignment": assignment}
-    del saved["unsaved"]
-    return saved
+    del saved["unsaved"], saved["notices"]
+    return json.dumps(saved)
 
 
-def from_saved(saved: dict[str, Any]) -> dict[str, Any]:
-    """A ledger's fields, from cbow.json's: the reverse of `as_saved`."""
+def ledger_from(saved: dict[str, Any]) -> Ledger:
+    """The ledger that cbow.json's fields make: the reverse of `ledger_text`."""
     settings = dict(saved["assignment"])
     choice = {
         "expected": settings.pop("lessons", []),
@@ -66,7 +93,7 @@ def from_saved(saved: dict[str, Any]) -> dict[str, Any]:
         "settled": settings.pop("taught", []),
         "columns": settings.pop("filled", {}),
     }
-    return {**saved, "assignment": {**settings, "choice": choice}}
+    return JSON.structure({**saved, "assignment": {**settings, "choice": choice}}, Ledger)
 
 
 def with_slugs(slugs: Mapping[str, str], student_ids: Iterable[str]) -> dict[str, str]:

@@ -8,12 +8,13 @@ from grader.course import Course
 from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.lesson_marks import LessonMarks, NewWork
-from grader.scoring.values import Entry
+from grader.scoring.scores import Scores
 from grader.store.folder import GradedFolder
 from grader.store.gradebook import Book
 from grader.store.ledger import Ledger
 from grader.store.marking_copy import marking_copy
 from grader.store.staging import Staging
+from grader.util.files import checksum
 
 _CONFIG = """# Written by `cbow grade`, so that nbgrader's own commands work in this folder.
 import os
@@ -46,20 +47,14 @@ def read_marks(
     return lessons
 
 
-def record_work(
-    folder: GradedFolder,
-    ledger: Ledger,
-    entries: Sequence[Entry],
-    lessons: Sequence[LessonMarks],
-    book: Book,
-    staging: Staging,
-) -> Ledger:
-    """Store what is new in these lessons. Returns the ledger with these entries in place of its own."""
+def record_work(folder: GradedFolder, ledger: Ledger, scores: Scores, book: Book, staging: Staging) -> Ledger:
+    """Store what is new in each lesson. Returns the ledger with these attempts in place of its own."""
     recorded = dict(ledger.recorded)
     shelved = dict(ledger.shelved)
-    for marks in lessons:
+    lesson_copies = dict(ledger.lesson_copies)
+    for marks in scores.lessons:
         lesson = marks.lesson
-        _store_lesson(lesson, folder, book, staging)
+        lesson_copies |= _store_lesson(lesson, folder, ledger, book, staging)
         for work in marks.new_work:
             _stage_copies(lesson, work, staging)
         book.hand_in(lesson.name, [work.entry for work in marks.new_work])
@@ -68,10 +63,17 @@ def record_work(
         shelved[lesson.name] = tuple(marks.shelved)
 
     old_pages = {entry.feedback for entry in ledger.entries}
-    new_pages = {entry.feedback for entry in entries}
+    new_pages = {entry.feedback for entry in scores.entries}
     for page in old_pages - new_pages:
         staging.remove(page)
-    return replace(ledger, entries=tuple(entries), recorded=recorded, shelved=shelved)
+    return replace(
+        ledger,
+        entries=tuple(scores.entries),
+        passed_over=tuple(scores.passed_over),
+        recorded=recorded,
+        shelved=shelved,
+        lesson_copies=lesson_copies,
+    )
 
 
 def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: Book) -> Ledger:
@@ -97,19 +99,18 @@ def stage_course(course: Course, course_id: str, staging: Staging) -> None:
     staging.write(RELEASED_CELLS, digests.read_bytes() if digests.is_file() else "{}")
 
 
-def _store_lesson(lesson: Lesson, folder: GradedFolder, book: Book, staging: Staging) -> None:
-    """Bring the folder's copy of a lesson, and its cells in the gradebook, up to date."""
+def _store_lesson(lesson: Lesson, folder: GradedFolder, ledger: Ledger, book: Book, staging: Staging) -> dict[str, str]:
+    """Bring the folder's copies of a lesson, and its cells in the gradebook, up to date. Returns their checksums."""
     copy = folder.lesson(lesson.name)
-    contents = {
-        copy.release_path: lesson.release_path.read_bytes(),
-        copy.source_path: lesson.source_path.read_bytes(),
-    }
-    is_up_to_date = all(path.exists() and path.read_bytes() == content for path, content in contents.items())
-    if is_up_to_date and book.knows(lesson.name):
-        return
-    book.describe(lesson)
-    for path, content in contents.items():
-        staging.write(path.relative_to(folder.path).as_posix(), content)
+    checksums = {}
+    for path, original in ((copy.release_path, lesson.release_path), (copy.source_path, lesson.source_path)):
+        name = path.relative_to(folder.path).as_posix()
+        staging.write(name, original.read_bytes())
+        checksums[name] = checksum(original)
+    is_described = book.knows(lesson.name) and checksums.items() <= ledger.lesson_copies.items()
+    if not is_described:
+        book.describe(lesson)
+    return checksums
 
 
 def _stage_copies(lesson: Lesson, work: NewWork, staging: Staging) -> None:

@@ -69,7 +69,7 @@ def with_flags(
         deadlines=deadlines,
         limits=replace(old.limits, **given_limits),
         adjustments=_adjustment_files(old, options, lines, current=decision.current, replaced=replaced),
-        column=options.column or old.column,
+        column=options.column if options.roster else options.column or old.column,
         attempt=options.attempt or old.attempt,
     )
 

@@ -21,6 +21,8 @@ from grader.util.files import as_bytes, write_file
 
 _log = logging.getLogger(__name__)
 
+GRADEBOOK = "gradebook.db"
+
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")  # by name, since Windows lacks the last
 
 
@@ -78,17 +80,26 @@ class Staging:
     def recover(self) -> None:
         """Finish a run that was killed after the gradebook's commit, or throw away one that was killed before."""
         if self._plan_path.exists():
-            plan = _Plan(*json.loads(self._plan_path.read_bytes()))
+            plan = self._read_plan()
             is_committed = self._committed_number() == plan.number
             _log.info("An interrupted run is being %s", "finished" if is_committed else "undone")
             if is_committed:
                 self._carry_out(plan)
         shutil.rmtree(self._side, ignore_errors=True)
 
+    def _read_plan(self) -> _Plan:
+        try:
+            return _Plan(*json.loads(self._plan_path.read_bytes()))
+        except (ValueError, TypeError):
+            raise UsageError(
+                f"{self._plan_path} is empty or damaged, so a run that was stopped cannot be finished. "
+                f"Move {self._side} away, and give that run's command again."
+            ) from None
+
     def _committed_number(self) -> int:
         """The number of the gradebook's last commit."""
         try:
-            with closing(sqlite3.connect(self._folder / "gradebook.db")) as connection:
+            with closing(sqlite3.connect(self._folder / GRADEBOOK)) as connection:
                 (number,) = connection.execute("PRAGMA user_version").fetchone()
         except sqlite3.Error as error:
             raise gradebook_error(self._folder, error) from None
@@ -116,7 +127,7 @@ class Staging:
 
 def gradebook_error(folder: Path, error: BaseException | None) -> UsageError:
     """One of SQLite's errors, in words for the instructor."""
-    message = f"Cannot use {folder / 'gradebook.db'}: {error}."
+    message = f"Cannot use {folder / GRADEBOOK}: {error}."
     if "locked" in str(error):  # before Python 3.11, these errors have no code
         message += " Close Formgrader, or whatever else has it open, and try again."
     return UsageError(message)

@@ -23,6 +23,7 @@ from grader.lms.labels import Label, Student
 from grader.marking.results import Judged
 from grader.scoring.hand_marks import Recorded, answer_digests
 from grader.scoring.values import Entry, Standing
+from grader.store.format_2 import Outdated
 from grader.store.ledger import Ledger, plain_slug
 from grader.store.verdicts import Verdicts
 from grader.util.files import checksum, digest
@@ -36,11 +37,12 @@ _EDITED = "edited"  # in place of a checksum, so that no file matches it
 _SAME_MARK_WITHIN = 1e-6
 
 
-def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tuple[Ledger, list[Upload]]:
-    """The ledger for what cbow.json has `saved`, and the uploads that must become its first download."""
+def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tuple[Ledger, list[Upload], Outdated]:
+    """The ledger in format 2, the uploads that must become its first download, and its outdated marks by hand."""
     entries = []
     uploads = []
     recorded: dict[str, dict[str, Recorded]] = {}
+    outdated = {}
     for old in saved["entries"]:
         submission = _submission(old["submission"])
         slug = plain_slug(submission.student.id)
@@ -52,7 +54,8 @@ def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tu
             submission = replace(submission, upload=upload.id)
         entries.append(Entry(submission, slug, fingerprint))
         if judged:
-            record = Recorded(submission.upload, cells=answer_digests(submission, judged), outdated=old["outdated"])
+            record = Recorded(submission.upload, cells=answer_digests(submission, judged))
+            outdated[submission.lesson, slug] = old["outdated"]
             recorded.setdefault(submission.lesson, {})[slug] = record
 
     roster, roster_notes = _usable_roster(folder, saved["roster"], saved["column"])
@@ -73,7 +76,7 @@ def from_format_1(saved: dict[str, Any], folder: Path, verdicts: Verdicts) -> tu
         standings=standings,
         tables=_table_checksums(folder, standings),
     )
-    return ledger, uploads
+    return ledger, uploads, outdated
 
 
 # The students' work

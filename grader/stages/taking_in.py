@@ -1,0 +1,119 @@
+"""The first stages: from the instructor's call to the attempts that are to be marked."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grader import intake
+from grader.assignment import Adjustment, Assignment, Options
+from grader.course import Course
+from grader.intake.adjustments import read_adjustments
+from grader.intake.attempts import Contenders
+from grader.intake.forgetting import Forgetting, Request, resolve
+from grader.intake.lesson_choice import choose_lessons
+from grader.intake.owners import Directory
+from grader.intake.recognising import Recogniser
+from grader.intake.uploads import receive
+from grader.lms.roster import Roster
+from grader.stages.logs import log, log_stage
+from grader.store import settings
+from grader.store.folder import GradedFolder
+from grader.store.ledger import Ledger, with_slugs
+from grader.util.clocks import local_offset
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a run of `grade` starts from, besides the students' files."""
+
+    course: Course
+    folder: GradedFolder
+    options: Options
+    directory: Directory
+    adjustments: Sequence[Adjustment]
+
+    @property
+    def secrets(self) -> list[Path]:
+        """What students' code must not read, besides the course."""
+        tables = [path for path in (self.options.roster, self.options.adjustments) if path]
+        return [self.folder.path, *self.options.paths, *tables]
+
+
+def prepare(found: Course, folder: GradedFolder, ledger: Ledger, options: Options) -> Given:
+    """Find the course, and read the instructor's own files. Most wrong calls end here, before any process starts."""
+    started = time.perf_counter()
+    folder.require_untouched_tables(ledger)
+    settings.require_a_due_date(ledger.assignment, options)
+    course = settings.course_for(found, ledger.assignment, [folder.lesson(name) for name in ledger.recorded])
+    options = replace(options, column=folder.column_for(ledger.assignment, options))
+    directory = directory_of(course, folder.roster(ledger.assignment, options))
+    adjustments = read_adjustments(options.adjustments, directory) if options.adjustments else []
+    log.debug("The course is in %s", course.root)
+    log_stage("Preparing", started, f"{len(directory.roster.enrolled)} on the roster, {len(adjustments)} adjustments")
+    return Given(course, folder, options, directory, adjustments)
+
+
+def directory_of(course: Course, roster: Roster) -> Directory:
+    manifest = course.manifest
+    return Directory(
+        roster,
+        Recogniser(course.outlines),
+        by_products=manifest.by_products,
+        packages=tuple(manifest.students_packages),
+    )
+
+
+def find_files(given: Given, ledger: Ledger, request: Request) -> Forgetting:
+    """The files in the folder that `cbow forget` is to set aside, or to bring back."""
+    uploads, _ = given.folder.uploads(ledger, received=())
+    everybody = intake.senders(uploads, given.directory, ledger.forgotten)
+    return resolve(request, everybody, ledger.assignment, given.directory)
+
+
+def take_in(given: Given, ledger: Ledger) -> tuple[Ledger, list[Contenders]]:
+    """Read the new files. Returns the ledger with them and with this run's settings, and the attempts to mark."""
+    started = time.perf_counter()
+    options = given.options
+    directory = given.directory
+    dating_roster = replace(directory.roster, fresh=bool(options.roster))
+    received, strays = receive(options.paths, replace(directory, roster=dating_roster), skip=given.folder.path)
+    utc_offset = local_offset().total_seconds()
+    received = [replace(upload, utc_offset=utc_offset) for upload in received]
+    uploads, ledger = given.folder.uploads(ledger, received)
+    everybody = intake.senders(uploads, directory, ledger.forgotten)
+    arrived = intake.senders(received, directory, ledger.forgotten)
+    assignment = _settings(given, ledger, everybody=everybody, arrived=arrived)
+    chosen = intake.choose(everybody, assignment, directory)
+    notes = (*strays, *intake.doubts(everybody, assignment, directory))
+    slugs = with_slugs(ledger.slugs, [contenders[0].student.id for contenders in chosen])
+    log_stage("Intake", started, f"{len(received)} uploads read, {len(uploads)} in all, {len(chosen)} submissions")
+    return replace(ledger, assignment=assignment, notes=notes, slugs=slugs), chosen
+
+
+def _settings(given: Given, ledger: Ledger, *, everybody: intake.Senders, arrived: intake.Senders) -> Assignment:
+    """The folder's settings, with this run's lessons and flags."""
+    old = ledger.assignment
+    options = given.options
+    decision = choose_lessons(
+        old.choice,
+        named=[given.course.lesson(name).name for name in options.lessons],
+        everybody=everybody.sent.values(),
+        arrived=arrived.sent.values(),
+        heading=given.directory.roster.heading,
+        new_roster=bool(options.roster or options.column),
+    )
+    course = str(given.course.root) if settings.is_own(given.course) else None
+    course_id = old.course_id if ledger.entries else given.course.manifest.id
+    new = settings.with_flags(old, options, decision, given.adjustments)
+    new = replace(new, course=course, course_id=course_id)
+    settings.require_the_whole_class(old, new, ledger.entries, arrived.sent)
+    log.debug("Lessons: %s", new.choice)
+    log.debug("Deadlines: %s, and %s", new.deadlines, new.limits)
+    return new
+
+
+def stored_directory(folder: GradedFolder, ledger: Ledger) -> Directory:
+    """The class as the folder knows it, without the course."""
+    outlines = [folder.lesson(name).outline for name in ledger.recorded]
+    return Directory(folder.roster(ledger.assignment, Options()), Recogniser(outlines))
