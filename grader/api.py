@@ -124,8 +124,9 @@ class StudentTotal:
     max_total: float
     scores: Mapping[str, float | None]  # by "folder/lesson", without those from which the student is excused
     notes: tuple[str, ...]  # why the total may be unfinished
-    percent: float | None = None  # by the weights, or else by the marks; None if nothing counts
-    dropped: tuple[str, ...] = ()  # the assignments that were left out as the lowest
+    # These two are not compared, so that a total still equals one that was made without them.
+    percent: float | None = field(default=None, compare=False)  # by the weights or the marks; None if nothing counts
+    dropped: tuple[str, ...] = field(default=(), compare=False)  # the assignments that were left out as the lowest
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,13 @@ def unreadable(name, **arrival):
     return upload(name, File((name,), 0, name, meant_as_work=broken, problem="is no good", broken=broken), **arrival)
 
 
+def latest(attempts):
+    return [submission for submission in attempts if not submission.behind]
+
+
 def contenders(*uploads):
     (found,) = submissions(Student("ann"), uploads, {LESSON}, {LESSON})
-    return found
+    return latest(found)
 
 
 def counted(*uploads):
@@ -144,7 +148,8 @@ def directory_of(groups):
 
 def chosen(groups, *uploads, assignment=ASSIGNMENT):
     directory = directory_of(groups)
-    return [submission for (submission,) in choose(senders(uploads, directory), assignment, directory)]
+    found = choose(senders(uploads, directory), assignment, directory)
+    return [submission for (submission,) in map(latest, found)]
 
 
 def test_one_members_work_counts_for_the_group_and_for_nobody_else():

@@ -107,9 +107,10 @@ def test_a_change_says_why(after, said):
     assert [str(change) for change in changes([final().standing], [after])] == [f"ann, 02_forward: {said}"]
 
 
-def test_neither_a_first_run_nor_an_equal_mark_is_a_change():
-    assert changes([], [final()]) == []
-    assert changes([final().standing], [final(entry(upload="second"))]) == []
+def test_a_new_file_with_an_equal_mark_is_a_change_that_does_not_move_the_score():
+    assert changes([final().standing], [final()]) == []
+    (change,) = changes([final().standing], [final(entry(upload="second"))])
+    assert (change.moves_the_score, change.why) == (False, 'The file "x.ipynb" now counts.')
 
 
 def test_a_student_who_comes_and_one_who_goes():

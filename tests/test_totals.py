@@ -1,16 +1,21 @@
 """A term's totals."""
 
+from dataclasses import replace
+
 import pytest
 from made_up import QUESTION, enrolled, entry, final
 
 from grader.errors import UsageError
 from grader.reports.term import term_csv
-from grader.scoring.term import add_up
+from grader.scoring.term import ScoredFolder, term_of
 from grader.scoring.values import Mark
 
 
-def lines(columns, strays=()):
-    return term_csv(add_up(columns, strays)).splitlines()[1:]
+def lines(final_marks):
+    """The rows of the table, without their last two columns. `final_marks` are by folder."""
+    folders = {name: ScoredFolder(["02_forward"], marks) for name, marks in final_marks.items()}
+    rows = term_csv(term_of(folders)).replace("/02_forward", "").splitlines()[1:]
+    return [row.rsplit(",", 2)[0] for row in rows]
 
 
 def second(student="ann", **more):
@@ -33,8 +38,9 @@ def test_an_unfinished_total_says_what_it_lacks():
 
 
 def test_a_file_that_counts_twice_and_one_that_does_not_count():
-    assert lines({"one": [final()], "copy": [final()]}, strays=[second()]) == [
-        'ann,Ann,36,40,18,18,"one and copy count the same file. 02_forward was not asked for, and is not counted."'
+    stray = replace(entry(), submission=replace(entry().submission, lesson="03_gradient"))
+    assert lines({"one": [final()], "copy": [final(), final(stray)]}) == [
+        'ann,Ann,36,40,18,18,"one and copy count the same file. 03_gradient was not asked for, and is not counted."'
     ]
 
 
