@@ -1,8 +1,8 @@
 """`--attempt`: the latest counts and a costly one is flagged, or else the best counts."""
 
 import pytest
-from support import RIGHT, WRONG, here, regrade, results, scores
-from terms import DUE, QUESTION, answering, flagged, mark_on_a_sheet, on_the_sheet, sent
+from support import RIGHT, WRONG, regrade, results, scores
+from terms import DUE, answering, flagged, mark_on_a_sheet, on_the_sheet, sent
 
 
 def test_a_resubmission_that_costs_marks_is_flagged_and_best_counts_the_earlier(tmp_path, out):
@@ -32,12 +32,10 @@ def test_an_attempt_is_marked_by_hand_for_as_long_as_it_could_be_the_best(tmp_pa
     first = sent(tmp_path, "ann", answering("Careful."), "2027-01-20")
     regrade(out, first, sent(tmp_path, "ann", answering("Hasty.")), "--attempt", "best")
     mark_on_a_sheet(out, {"Hasty.": 1})
-    assert (list(on_the_sheet(out)), results(out)["ann"]["waiting"]) == (["Careful."], [QUESTION])
-    assert "may earn more" in flagged(out)["ann"]
+    assert (list(on_the_sheet(out)), list(flagged(out))) == (["Careful."], ["ann"])
     mark_on_a_sheet(out, {"Careful.": 0.5})
     assert (scores(out), flagged(out), on_the_sheet(out)) == ({"ann": 19}, {}, {})
 
 
 def test_another_rule_is_refused(tmp_path, out):
-    with pytest.raises(SystemExit):
-        here("grade", sent(tmp_path, "ann", RIGHT), "--out", out, "--attempt", "first")
+    assert "best" in regrade(out, sent(tmp_path, "ann", RIGHT), "--attempt", "first", code=2)

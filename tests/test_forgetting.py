@@ -20,7 +20,7 @@ def test_a_file_under_the_wrong_id_stays_forgotten_until_that_is_undone(tmp_path
     assert 'Set aside, for ann: "ann.ipynb".' in forget(out, "ann")
     assert (scores(out), results(out)["ann"]["status"]) == ({"ann": None, "bob": 10}, "missing")
     assert "Order." not in (out / "feedback/ann/02_forward.html").read_text(encoding="utf-8")
-    assert "set aside" in regrade(out, download)
+    assert "Set aside" in regrade(out, download)
     assert scores(out) == {"ann": None, "bob": 10}
     assert stored <= set((out / "attempts").iterdir())
 

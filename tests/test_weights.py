@@ -7,8 +7,6 @@ from terms import adjust
 from grader import api
 from grader.examples import filled_in
 
-GRADIENT = COURSE.lesson("03")
-
 
 @pytest.fixture(scope="module")
 def weeks(tmp_path_factory):
@@ -75,15 +73,12 @@ def test_the_lowest_is_dropped_and_named_and_one_assignment_always_stays(weeks, 
 
 def test_the_lowest_is_by_percentage_and_missing_work_is_lowest_of_all(weeks, tmp_path):
     roster = file(tmp_path, "roster.csv", "id\nann\nbob")
-    regrade(tmp_path / "w4", file(tmp_path, "ann.ipynb", filled_in(GRADIENT)), "--roster", roster)
-    fourth = results(tmp_path / "w4")["ann"]
-    assert fourth["max_score"] > 20
-    adjust(tmp_path / "w4", f"student,points\nann,{10.1 - fourth['score']}")  # more marks than in w2, and a lower share
-    totals = api.total([*weeks, tmp_path / "w4"], out=tmp_path / "term.csv", drop_lowest=1)
-    assert [(student.dropped, student.percent) for student in totals.students[:2]] == [
-        (("w4/03_gradient",), 76.67),
-        (("w4/03_gradient",), 70),
-    ]
+    regrade(tmp_path / "w4", file(tmp_path, "ann.ipynb", filled_in(COURSE.lesson("01"))), "--roster", roster)
+    earned = results(tmp_path / "w4")["ann"]["score"]
+    adjust(tmp_path / "w4", f"student,points\nann,{9 - earned}")  # 9 of 12 is fewer marks than 10 of 20, and no lower
+    ann, bob, _ = api.total([*weeks, tmp_path / "w4"], out=tmp_path / "term.csv", drop_lowest=1).students
+    assert (ann.dropped, ann.total, ann.max_total, ann.percent) == (("w2/02_forward",), 45, 52, 86.54)
+    assert (bob.dropped, bob.percent) == (("w4/01_windows",), 70)
 
 
 @pytest.mark.parametrize(

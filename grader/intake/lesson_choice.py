@@ -50,6 +50,7 @@ def choose_lessons(
 
     is_named = bool(named) or stored.named
     expected = set(named or stored.expected) if is_named else settled.union(_main_lessons(everybody))
+    expected = expected or set(stored.expected)  # the only files may have been set aside
     current = expected.intersection(arrivals)
 
     if is_named or len(expected) == 1:
