@@ -164,13 +164,13 @@ def test_a_mark_by_hand_follows_a_student_to_a_new_id_and_a_new_attempt(tmp_path
 def test_a_group_whose_marked_answer_changes_is_treated_alike(tmp_path, out):
     roster = file(tmp_path, "r.csv", "id,group\nann,red\nbob,red")
     regrade(out, file(tmp_path, attempt("ann", "01-29"), ANSWERED), "--roster", roster)
-    mark_by_hand(out, "ann", QUESTION, 2)
-    regrade(out, file(tmp_path, attempt("ann", "01-30"), solved(**{QUESTION: f"{WORDS}!"})))
-    assert (scores(out), list(flagged(out))) == ({"ann": 20, "bob": 20}, ["ann", "bob"])
-    assert "earlier version" in (out / "feedback/bob/02_forward.html").read_text(encoding="utf-8")
     mark_by_hand(out, "ann", QUESTION, 1)
+    regrade(out, file(tmp_path, attempt("ann", "01-30"), solved(**{QUESTION: f"{WORDS}!"})))
+    assert (scores(out), list(flagged(out))) == ({"ann": 19, "bob": 19}, ["ann", "bob"])
+    assert "earlier version" in (out / "feedback/bob/02_forward.html").read_text(encoding="utf-8")
+    mark_by_hand(out, "ann", QUESTION, 2)
     here("export", out)
-    assert (scores(out), flagged(out)) == ({"ann": 19, "bob": 19}, {})
+    assert (scores(out), flagged(out)) == ({"ann": 20, "bob": 20}, {})
 
 
 def test_a_column_never_gets_another_lessons_marks(tmp_path):

@@ -233,8 +233,8 @@ def test_a_term_adds_up_across_moodles_changing_numbers(tmp_path, new_out):
     mark_by_hand(tmp_path / "two", "71", QUESTION, 1.5)
     here("total", tmp_path / "one", tmp_path / "two", "--out", tmp_path / "term.csv")
     assert [list(row.values()) for row in table(tmp_path / "term.csv")] == [
-        ["jan@example.org", "Jane Doe", "29.5", "40", "14", "15.5", ""],
-        ["jos@example.org", "José Núñez", "10", "40", "10", "", "two/02_forward: missing."],
+        ["jan@example.org", "Jane Doe", "29.5", "40", "14", "15.5", "", "73.75", ""],
+        ["jos@example.org", "José Núñez", "10", "40", "10", "", "two/02_forward: missing.", "25", ""],
     ]
     assert "another file" in here("total", tmp_path / "one", "--out", tmp_path / "w.csv", code=2)
     assert "twice" in here("total", tmp_path / "one", tmp_path / "one", "--out", tmp_path / "term.csv", code=2)
@@ -268,7 +268,8 @@ def test_a_moodle_download_and_its_worksheet_may_come_in_two_runs(tmp_path, out)
     regrade(out, pack(tmp_path / "b.zip", {name: WRONG}))
     assert results(out)["31"]["needs_look"]
     regrade(out, "--roster", file(tmp_path, "w.csv", HEAD + participant(31, "Jane Doe", LATE)))
-    assert (scores(out), results(out)["31"]["needs_look"]) == ({"31": 6}, False)
+    assert scores(out) == {"31": 6}
+    assert "would earn 18" in results(out)["31"]["notes"][1]
 
 
 def test_a_group_outlives_its_senders_enrolment_and_a_placeholder_is_flagged(tmp_path, out):
@@ -285,3 +286,14 @@ def test_a_group_outlives_its_senders_enrolment_and_a_placeholder_is_flagged(tmp
     regrade(out, "--roster", file(tmp_path, "r.csv", roster.replace("1,ann,\n", "")))
     assert scores(out) == {"1": FULL, "2": FULL, "3": 10, "4": 10}
     assert [one["needs_look"] for one in results(out).values()] == [True, False, True, True]
+
+
+def test_a_newer_export_keeps_the_column_that_was_chosen(tmp_path, out):
+    export = "Student,ID,Section,Lab 1 (7),Lab 2 (8)\nPoints Possible,,,10,20\nAnn,11,A,,\n"
+    work = file(tmp_path, "ann_11_901_x.ipynb", RIGHT)
+    regrade(out, work, "--roster", file(tmp_path, "a.csv", export), "--column", "Lab 2")
+    said = regrade(out, "--roster", file(tmp_path, "b.csv", f"{export}Bob,12,A,,\n"))
+    assert 'into the column "Lab 2 (8)"' in said
+    assert "--column" in regrade(
+        out, "--roster", file(tmp_path, "c.csv", export.replace("Lab 2 (8)", "Quiz (9)")), code=2
+    )

@@ -1,10 +1,12 @@
 """Moodle's rules, each from a download and a worksheet back into a model of its gradebook."""
 
 import html
+from itertools import permutations
 
 import importers
 import pytest
 from support import RIGHT, WRONG, file, here, mark_by_hand, pack, regrade, results, scores, solved
+from terms import flagged
 
 QUESTION = "what_the_bag_loses"
 ANSWERED = solved(**{QUESTION: "Order."})
@@ -12,7 +14,6 @@ ON_TIME = "Monday, 23 September 2024, 9:26 PM"
 LATE = "Thursday, 26 September 2024, 9:26 AM"
 LATER = "Friday, 04 October 2024, 9:00 AM"
 DUE = ("--due", "2024-09-24", "--late-penalty", "10")
-WITHDRAWN = "Moodle's worksheet shows no submission for this work"
 
 
 def person(name, *, status="Submitted for grading", time=ON_TIME, comment="", **cells):
@@ -182,12 +183,22 @@ def test_without_a_worksheet_the_summary_says_what_switches_it_off(out, grade):
 @pytest.mark.parametrize("status", ["No submission - Assignment is overdue by: 2 days", "Reopened"])
 def test_a_newer_worksheet_has_no_submission(out, grade, status):
     grade({"Jane Doe_31": RIGHT}, {"31": person("Jane Doe"), "32": person("Al Ash", status="No submission")})
-    assert WITHDRAWN not in grade({"Al Ash_32": RIGHT})  # the worksheet is older than this work
+    grade({"Al Ash_32": RIGHT})
+    assert flagged(out) == {}  # the worksheet is older than this work
 
-    said = grade(None, {"31": person("Jane Doe", status=status), "32": person("Al Ash", status=status, time=LATE)})
-    assert line_with(WITHDRAWN, said).endswith(": 31, 32.")
-    assert line_with(WITHDRAWN, here("export", out)).endswith(": 31, 32.")
-    assert WITHDRAWN not in grade(None, {"31": person("Jane Doe"), "32": person("Al Ash")})
+    grade(None, {"31": person("Jane Doe", status=status), "32": person("Al Ash", status=status, time=LATE)})
+    here("export", out)
+    assert [student for student, notes in flagged(out).items() if "worksheet" in notes] == ["31", "32"]
+    grade(None, {"31": person("Jane Doe"), "32": person("Al Ash")})
+    assert flagged(out) == {}
+
+
+def test_withdrawn_work_that_is_forgotten_leaves_the_worksheet(out, grade):
+    grade({"Jane Doe_31": RIGHT, "Al Ash_32": RIGHT}, {"31": person("Jane Doe"), "32": person("Al Ash")})
+    grade(None, {"31": person("Jane Doe", status="No submission"), "32": person("Al Ash")})
+    here("forget", out, "Jane Doe")
+    assert (scores(out), flagged(out)) == ({"31": None, "32": 18}, {})
+    assert "Jane Doe" not in (out / "moodle.csv").read_text(encoding="utf-8")
 
 
 def test_a_groups_work_is_withdrawn_only_if_no_member_has_it(tmp_path, out, grade):
@@ -198,4 +209,14 @@ def test_a_groups_work_is_withdrawn_only_if_no_member_has_it(tmp_path, out, grad
         "34": person("By Mail", status="No submission", Group="Green"),
     }
     regrade(out, file(tmp_path, "34.ipynb", RIGHT))
-    assert line_with(WITHDRAWN, grade({"Red_7": RIGHT, "Blue_8": RIGHT}, gradebook)).endswith(": 33.")
+    grade({"Red_7": RIGHT, "Blue_8": RIGHT}, gradebook)
+    assert list(flagged(out)) == ["33"]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_work_that_is_handed_in_again_after_other_work_counts(out, grade, order):
+    downloads = [(RIGHT, ON_TIME), (WRONG, LATE), (RIGHT, LATER)]
+    for index in order:
+        work, time = downloads[index]
+        grade({"Jane Doe_31": work}, {"31": person("Jane Doe", time=time)})
+    assert (scores(out), flagged(out)) == ({"31": 18}, {})

@@ -14,7 +14,7 @@ from grader.errors import UsageError
 from grader.store.ledger import LEDGER, Ledger
 from grader.store.staging import GRADEBOOK, gradebook_error
 
-RUN_TABLE = "cbow_run"
+RUN_TABLE = "graders_last_run"
 
 
 @dataclass(frozen=True)
