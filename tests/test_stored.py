@@ -5,13 +5,12 @@ import sys
 
 import pytest
 from bs4 import BeautifulSoup
-from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, run, scores, write
+from support import RIGHT, ROOT, cbow, file, grade, here, regrade, results, run, scores, table, write
+from terms import QUESTION, adjust, computer_in, fill_in, flagged
 
 from grader.course import find_course
 from grader.course.lessons import Lesson
 from grader.examples import filled_in
-
-QUESTION = "what_the_bag_loses"
 
 
 def unpacked(name, folder):
@@ -41,6 +40,21 @@ def test_a_folder_in_format_2_opens_whole_and_is_graded_again_from_its_facts(tmp
     regrade(out)
     assert scores(out) == {"ann": 17, "bob": 17, "cy": 13.2, "di": None}
     assert_kept(stored["cy"]["questions"], results(out)["cy"]["questions"])
+
+
+@pytest.mark.parametrize("place", ["New York", "Tokyo"])
+def test_a_term_in_format_2_keeps_its_penalties_its_flags_and_its_sheet_in_any_zone(tmp_path, place):
+    """It was graded in New York. Bob changed a marked answer, Cy has points, and Di shares Ed's work."""
+    out = unpacked("graded-format-2-term", tmp_path) / "out"
+    stored = results(out)
+    with computer_in(place):
+        said = here("export", out)
+        assert ("kept without a time zone" in said) == (place != "New York")
+        assert_kept(stored, results(out))
+        sheet = fill_in(tmp_path / "marker-1.csv", table(out / "marking/marker-1.csv"), {"Bob's second.": 2})
+        here("export", out, "--marks", sheet)
+        adjust(out, "student,points,reason\ncy,3,Regrade", name="a.csv")
+    assert (scores(out), flagged(out)) == ({"ann": 20, "bob": 20, "cy": 11, "di": 18, "ed": 19}, {})
 
 
 def assert_kept(old, new):
