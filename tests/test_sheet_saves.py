@@ -126,6 +126,17 @@ def test_a_row_that_a_later_save_emptied_does_not_come_back(out, save):
     assert anns(out) == (None, "", False)
 
 
+@pytest.mark.parametrize("runs", [["01"], ["0", "1", "0"], ["1", "0"]])
+def test_a_sheet_that_was_begun_in_one_browser_and_finished_in_another(out, save, runs):
+    saves = [
+        save("marker-1.csv", "1", "Vague.", saved="2027-01-31T10:00:00.000Z office"),
+        save("marker-1 (1).csv", bo="2", minute=5, saved="2027-01-31T20:00:00.000Z home"),
+    ]
+    for run in runs:
+        assert ".csv is" not in take(out, *(saves[int(index)] for index in run))
+    assert anns(out) == (1, "Vague.", False) and results(out)["bo"]["score"] == 20
+
+
 def test_a_comment_is_replaced_across_a_save_that_had_lost_it(out, save):
     take(out, save("marker-1.csv", "1", "Vague."))
     assert "still counts" in take(out, save("marker-1 (1).csv", bo="1"))

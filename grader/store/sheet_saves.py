@@ -102,8 +102,15 @@ def last_words(rows: Sequence[Given], imported: Sequence[Given], disputing: Give
 def _last_word(rows: Sequence[Given], imported: Sequence[Given], disputing: Given | None) -> LastWord:
     """The last word in one marker's `rows`."""
     history = _by_marker_of(rows, imported)
+    disputed = _by_marker_of(rows, [disputing] if disputing else [])
+
+    # A browser knows nothing of what was typed in another, so its empty row takes nothing back.
+    filled_in_with = {row.save.browser for row in (*rows, *history) if is_filled_in(row)}
+    if filled_in_with:
+        rows = [row for row in rows if row.save.browser in filled_in_with]
+        history = [row for row in history if row.save.browser in filled_in_with]
     before = _last_in_force(history)
-    known = [*rows, *history[-1:], *_by_marker_of(rows, [disputing] if disputing else [])]
+    known = [*rows, *history[-1:], *disputed]
 
     current = []
     notes = []
