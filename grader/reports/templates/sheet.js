@@ -79,12 +79,26 @@ function showStart() {
 }
 
 // A marker who stays on a long answer keeps their place in it.
-function move(steps) {
+function goTo(card) {
   const before = current;
-  select(cards[cards.indexOf(current) + steps] ?? current);
-  current.focus({ preventScroll: true });
-  if (current === before) current.scrollIntoView({ block: "nearest" });
-  else showStart();
+  select(card);
+  card.focus({ preventScroll: true });
+  if (card === before) return card.scrollIntoView({ block: "nearest" });
+  // The question that was left must leave the window, or its rubric would seem to be this answer's.
+  const isNewQuestion = card.parentElement !== before.parentElement;
+  if (isNewQuestion) card.scrollIntoView({ block: card.previousElementSibling ? "end" : "start" });
+  showStart();
+}
+
+function move(steps) {
+  goTo(cards[cards.indexOf(current) + steps] ?? current);
+}
+
+// A marker who has scrolled away must see which answer their key has changed.
+function bringBack() {
+  const { top, bottom } = current.getBoundingClientRect();
+  const margin = parseFloat(getComputedStyle(current).scrollMarginTop);
+  if (bottom < margin || top > innerHeight) current.scrollIntoView({ block: "start" });
 }
 
 function toggle(item) {
@@ -149,6 +163,7 @@ document.addEventListener("keydown", (event) => {
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("arrow")) action(); // a held Enter must not give a row of zeros
+  if (action !== save) bringBack();
 });
 
 for (const card of cards) {
@@ -166,9 +181,9 @@ for (const card of cards) {
 for (const section of document.querySelectorAll("section")) {
   section.querySelectorAll(".rubric button").forEach((button, n) =>
     button.addEventListener("click", () => {
-      if (section.contains(current)) toggle(n + 1);
-      else select(section.querySelector("article"));
-      move(0);
+      const isCurrentQuestion = section.contains(current);
+      if (isCurrentQuestion) toggle(n + 1);
+      goTo(isCurrentQuestion ? current : section.querySelector("article"));
     }),
   );
 }
