@@ -9,7 +9,7 @@ import importers
 import pytest
 from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import (
     COURSE,
     RIGHT,
@@ -140,6 +140,27 @@ def with_only(lesson, exercise, code):
     return notebook
 
 
+def test_a_marker_and_the_student_see_every_word_of_an_answer(tmp_path, out):
+    swallowed = [
+        "```the order is lost\n```",
+        "|a|b|\n|-|-|\n|P(w|c)|lost|",
+        "In $50% lost$ cases",
+        r"$\text{a <b lost> c}$",
+        r"$\textbf{x<lost}$ z",
+        r"$\phantom{\text{lost}}$",
+    ]
+    ordinary = "1. $50\\% < h$\n\n```python\nh = 1\n```\n\n|a|\n|-|\n|b|"
+    files = {f"s{number}.ipynb": solved(**{QUESTION: text}) for number, text in enumerate([ordinary, *swallowed])}
+    regrade(out, write(tmp_path / "class", files))
+    here("sheets", out)
+    sheet = parsed(out / "marking/marker-1.html")
+    assert not sheet.select("mphantom")
+    assert sum("lost" in answer.get_text() for answer in sheet.select("article .words")) == len(swallowed)
+    assert "P(w|c)|lost" in parsed(out / "feedback/s2/02_forward.html").get_text()
+    answer = parsed(out / "feedback/s0/02_forward.html").select(".words")[-1]
+    assert [len(answer.select(tag)) for tag in ("li math", "pre code", "td")] == [1, 1, 1]
+
+
 def test_a_mark_by_hand_on_code_that_was_then_mended_is_explained(graded):
     assert results(graded)["11"]["exercises"]["cbow_forward"]["score"] == 5
     for text in both_forms(graded, "11"):
@@ -187,6 +208,29 @@ def test_the_next_answer_is_shown_from_its_first_line(graded, browser, screen):
         assert page.evaluate(FIRST_LINE_IS_IN_SIGHT), key
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     page.reload()
+    assert page.evaluate(FIRST_LINE_IS_IN_SIGHT)
+
+
+@needs_chromium
+def test_the_keys_mark_an_answer_that_is_in_sight_beside_its_own_rubric(tmp_path, out, browser):
+    work = {
+        "ann/1.ipynb": filled_in(COURSE.lesson("01"), {"zipf_consequences": LONG}),
+        "ann/2.ipynb": solved(**{QUESTION: "Order."}),
+        "bo/2.ipynb": solved(**{QUESTION: "Counts."}),
+    }
+    regrade(out, write(tmp_path / "class", work), "--lesson", 1, "--lesson", 2)
+    here("sheets", out)
+    page = browser.new_page(viewport=SCREENS["desktop"])
+    page.goto((out / "marking/marker-1.html").as_uri())
+    first_rubric, second_rubric = page.locator(".rubric").all()
+    page.keyboard.press("Enter")
+    expect(second_rubric).to_be_in_viewport(ratio=1)
+    expect(first_rubric).not_to_be_in_viewport()
+
+    page.evaluate("scrollTo(0, 0)")
+    page.keyboard.press("1")
+    assert page.evaluate(FIRST_LINE_IS_IN_SIGHT)
+    first_rubric.locator("button").first.click()
     assert page.evaluate(FIRST_LINE_IS_IN_SIGHT)
 
 

@@ -1,6 +1,8 @@
 """Markdown, mathematics and pasted pictures as HTML that can do nothing: no script, link, style or request."""
 
 import html
+import re
+from collections import Counter
 from functools import cache, lru_cache
 
 import nh3
@@ -24,12 +26,16 @@ _MATHML_ATTRIBUTES = {"display", "mathvariant", "stretchy", "fence", "form", "ac
 _ALLOWED_TAGS = {*_PROSE_TAGS.split(), *_MATHML_TAGS.split()}
 _ALLOWED_ATTRIBUTES = dict.fromkeys(_MATHML_TAGS.split(), _MATHML_ATTRIBUTES) | {"ol": {"start"}}
 
+_WORD = re.compile(r"[^\W\d]+")  # without digits, since a list's numbers are no part of its text
+_HIDES_TEXT = re.compile(r"(?<!\\)%|phantom")  # in LaTeX, a percent sign begins a comment
+_TAG = re.compile(r"</?([^\s/>]+)")
+
 
 @lru_cache(maxsize=64)
 def rendered(source: str) -> Markup:
-    """Anybody's Markdown as safe HTML, with its pictures after the text."""
+    """Anybody's Markdown as safe HTML, with its pictures after the text. What would lose words is shown as typed."""
     text, pictures = split_pictures(source)
-    if len(text) > _LONGEST_TEXT:
+    if len(text) > _LONGEST_TEXT or _loses_words(text):
         page = Markup("<pre>%s</pre>") % text
     else:
         unsafe = _markdown().render(text)
@@ -37,6 +43,17 @@ def rendered(source: str) -> Markup:
     for address in pictures:
         page += Markup('<img alt="A pasted picture" src="%s">') % address
     return page
+
+
+def _loses_words(text: str) -> bool:
+    """Whether Markdown drops words, as it does beside an opening fence, and in a row that is wider than its table."""
+    shown: Counter[str] = Counter()
+    for token in _markdown().parse(text):
+        shown.update(_WORD.findall(token.content))
+        names_a_language = bool(token.content) and len(token.info.split()) == 1
+        if names_a_language:
+            shown.update(_WORD.findall(token.info))
+    return bool(Counter(_WORD.findall(text)) - shown)
 
 
 @cache
@@ -59,12 +76,15 @@ def _markdown() -> MarkdownIt:
 
 
 def _formula(latex: str, *, is_block: bool) -> str:
-    """LaTeX as MathML, or as it was typed if it cannot safely be converted."""
+    """LaTeX as MathML, or as it was typed if it cannot be converted safely and whole."""
     as_typed = f"<code>{html.escape(latex)}</code>"
     may_define_macros = "command" in latex or "\\def" in latex  # which can expand without end
-    if may_define_macros or len(latex) > _LONGEST_FORMULA:
+    if may_define_macros or len(latex) > _LONGEST_FORMULA or _HIDES_TEXT.search(latex):
         return as_typed
     try:
-        return convert(latex, display="block" if is_block else "inline")
+        mathml = convert(latex, display="block" if is_block else "inline")
     except Exception:  # its errors have no common base
         return as_typed
+    # The converter does not escape the "<" of `\text{a<b}`, so what follows would be cleaned away as a tag.
+    has_stray_tag = not set(_TAG.findall(mathml)) <= set(_MATHML_TAGS.split())
+    return as_typed if has_stray_tag else mathml
