@@ -149,7 +149,8 @@ def test_a_marker_and_the_student_see_every_word_of_an_answer(tmp_path, out):
         r"$\textbf{x<lost}$ z",
         r"$\phantom{\text{lost}}$",
     ]
-    ordinary = "1. $50\\% < h$\n\n```python\nh = 1\n```\n\n|a|\n|-|\n|b|"
+    sums = "2*3*4, (a+b)*V*(c), x**2+y**2, $5 and $6"
+    ordinary = f"*So* **far**: {sums}\n\n1. $50\\% < h$\n\n```python\nh = 1\n```\n\n|a|\n|-|\n|b|"
     files = {f"s{number}.ipynb": solved(**{QUESTION: text}) for number, text in enumerate([ordinary, *swallowed])}
     regrade(out, write(tmp_path / "class", files))
     here("sheets", out)
@@ -158,7 +159,8 @@ def test_a_marker_and_the_student_see_every_word_of_an_answer(tmp_path, out):
     assert sum("lost" in answer.get_text() for answer in sheet.select("article .words")) == len(swallowed)
     assert "P(w|c)|lost" in parsed(out / "feedback/s2/02_forward.html").get_text()
     answer = parsed(out / "feedback/s0/02_forward.html").select(".words")[-1]
-    assert [len(answer.select(tag)) for tag in ("li math", "pre code", "td")] == [1, 1, 1]
+    assert [len(answer.select(tag)) for tag in ("li math", "pre code", "td", "em", "strong")] == [1] * 5
+    assert sums in answer.get_text()
 
 
 def test_a_mark_by_hand_on_code_that_was_then_mended_is_explained(graded):

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -28,6 +29,7 @@ _ALLOWED_ATTRIBUTES = dict.fromkeys(_MATHML_TAGS.split(), _MATHML_ATTRIBUTES) | 
 
 _WORD = re.compile(r"[^\W\d]+")  # without digits, since a list's numbers are no part of its text
 _HIDES_TEXT = re.compile(r"(?<!\\)%|phantom")  # in LaTeX, a percent sign begins a comment
+_OPERATOR = re.compile(r"(?<=[^\W_]|[)\]])\*{1,2}(?=[^\W_]|[(\[])")  # as in 2*V*D, or x**2
 _TAG = re.compile(r"</?([^\s/>]+)")
 
 
@@ -62,10 +64,12 @@ def _markdown() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False})
     parser.enable(["table", "strikethrough"])
     parser.disable(["link", "autolink", "reference", "image"])  # an address stays in sight, as text
+    parser.inline.ruler.before("emphasis", "operator", _read_operator)
     parser.use(
         dollarmath_plugin,
         double_inline=True,
         allow_labels=False,
+        allow_digits=False,  # "$5 and $6" is no formula
         renderer=lambda latex, options: _formula(latex, is_block=options["display_mode"]),
     )
     parser.use(amsmath_plugin, renderer=lambda latex: _formula(latex, is_block=True))
@@ -73,6 +77,17 @@ def _markdown() -> MarkdownIt:
     parser.add_render_rule("heading_open", lambda *_: "<p><strong>")
     parser.add_render_rule("heading_close", lambda *_: "</strong></p>")
     return parser
+
+
+def _read_operator(state: StateInline, silent: bool) -> bool:
+    """A rule that keeps the stars between two operands as text. Markdown would show 2*3*4 as 234."""
+    found = _OPERATOR.match(state.src, state.pos)
+    if not found:
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
 
 
 def _formula(latex: str, *, is_block: bool) -> str:
