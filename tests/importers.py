@@ -30,10 +30,11 @@ def members(path):
 # Canvas
 
 
-def canvas(path, gradebook, *, not_given_to=(), anonymous=False):
+def canvas(path, gradebook, *, not_given_to=(), anonymous=False, late_policy=None):
     """lib/gradebook_importer.rb. `gradebook` is by assignment id and user id.
 
     A blank erases a grade. A mark is dropped if the assignment is not given to that user, or is still `anonymous`.
+    `late_policy` has the marks that Canvas itself takes off each late user, whatever the file says.
     """
     header, *rows = rows_of(path)
     assert header[:2] == ["Student", "ID"]
@@ -42,18 +43,21 @@ def canvas(path, gradebook, *, not_given_to=(), anonymous=False):
         column = gradebook[re.search(r"\((\d+)\)$", header[index])[1]]
         for row in students:
             if not anonymous and row[1] not in not_given_to:
-                column[row[1]] = _canvas_grade(row[index])
+                column[row[1]] = _canvas_grade(row[index], deduction=(late_policy or {}).get(row[1], 0))
     return gradebook
 
 
-def _canvas_grade(text):
+def _canvas_grade(text, *, deduction):
     if not text:
         return None
-    return "EX" if text.upper() == "EX" else float(text)
+    return "EX" if text.upper() == "EX" else float(text) - deduction
 
 
-def canvas_comments(path, attachments):
-    """`infer_comment_context_from_filename`. By user: the name that they see, their upload's, and the bytes."""
+def canvas_comments(path, attachments, *, posted=None):
+    """`infer_comment_context_from_filename`. By user: the name that they see, their upload's, and the bytes.
+
+    Each file is a new comment in the user's list in `posted`, and replaces none.
+    """
     comments = {}
     for name, data in members(path).items():
         numbers = [piece for piece in name.rpartition("/")[2].split("_") if piece.isdigit()]
@@ -62,11 +66,15 @@ def canvas_comments(path, attachments):
         user, attachment = numbers[:2]
         if attachment in attachments.get(user, {}):
             comments[user] = attachments[user][attachment], data
+            if posted is not None:
+                posted.setdefault(user, []).append(comments[user])
     return comments
 
 
-# Moodle. Its gradebook has a record for each participant's number, with "grade", "comment" (in HTML) and "modified".
-# The last is "-" until there is a grade row. A record may also have the worksheet's other cells, by heading.
+# Moodle, for an assignment without a rubric: with one, there is no worksheet to download or to upload.
+# Its gradebook has a record for each participant's number, with "grade", "comment" (in HTML) and "modified".
+# The last is "-" until there is a grade row. A record may also have the worksheet's other cells, by heading,
+# "locked", and "penalty": the marks that Moodle itself takes off for lateness.
 
 
 def moodle_worksheet(gradebook, maximum):
@@ -78,7 +86,7 @@ def moodle_worksheet(gradebook, maximum):
             row["Group"] = record["Group"]
         row["Grade"] = "" if record["grade"] is None else f"{record['grade']:.2f}"
         row["Maximum Grade"] = f"{maximum:.2f}"
-        row["Grade can be changed"] = "Yes"
+        row["Grade can be changed"] = "No" if record.get("locked") else "Yes"
         row["Last modified (submission)"] = record["Last modified (submission)"]
         row["Last modified (grade)"] = record["modified"]
         spaced = re.sub(r"</p>|\n|\r", "   ", record["comment"])
@@ -94,7 +102,8 @@ def moodle_worksheet(gradebook, maximum):
 def moodle(path, gradebook, maximum, *, now=UPLOADED_AT, overwrite=False):
     """feedback/offline/locallib.php, in its newest form, which takes 0 for no grade.
 
-    A row is skipped if the grade has changed since the worksheet was made. A comment that differs is overwritten.
+    A row is skipped if the grade is locked, or has changed since the worksheet was made. A comment that differs is
+    overwritten.
     """
     header, *rows = rows_of(path)
     assert {"Identifier", "Grade", "Last modified (grade)"} <= set(header)
@@ -102,11 +111,11 @@ def moodle(path, gradebook, maximum, *, now=UPLOADED_AT, overwrite=False):
         row = dict(zip(header, cells, strict=True))
         record = gradebook[row["Identifier"].removeprefix("Participant ")]
         is_stale = _moodle_time(record["modified"]) > _moodle_time(row["Last modified (grade)"]) + timedelta(minutes=1)
-        if is_stale and not overwrite:
+        if record.get("locked") or (is_stale and not overwrite):
             continue
         before = dict(record)
         if row["Grade"] and 0 < float(row["Grade"]) <= maximum:
-            record["grade"] = float(row["Grade"])
+            record["grade"] = float(row["Grade"]) - record.get("penalty", 0)
         record["comment"] = row.get("Feedback comments", record["comment"])
         if record != before:
             record["modified"] = now
@@ -121,6 +130,7 @@ def moodle_files(path, gradebook, *, groups=None, now=UPLOADED_AT):
     """feedback/file/importziplib.php. The page that each participant gets. A file makes a grade row.
 
     In an assignment for groups, `groups` has the members by the group's number, and no other number reaches anybody.
+    An older Moodle knows no `groups`, and takes every number for a participant's.
     """
     receivers = {number: [number] for number in gradebook} if groups is None else groups
     pages = {}

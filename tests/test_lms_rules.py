@@ -31,6 +31,19 @@ def test_canvas_drops_the_mark_of_a_student_who_was_not_given_the_assignment(tmp
 
     late = file(tmp_path, "a.csv", "student,days_late\n12,1")
     assert "late policy" in regrade(out, "--adjustments", late, "--late-penalty", 10)
+    assert importers.canvas(out / "canvas.csv", {"8": {}}, late_policy={"12": 2})["8"]["12"] == 14  # which is why
+
+
+def test_canvas_gets_its_ids_back_as_they_were_and_keeps_an_earlier_comment(tmp_path, out):
+    ids = "Student,ID,SIS User ID,SIS Login ID,Integration ID,Root Account,Section,Lab (8)"
+    export = file(tmp_path, "e.csv", f"{ids}\n    Points Possible,,,,,,,20\nJane Doe,11,007,jd,-x1,example.org,A,\n")
+    posted = {}
+    for upload, work in (("900", WRONG), ("901", RIGHT)):
+        regrade(out, pack(tmp_path / "d.zip", {f"doejane_11_{upload}_x.ipynb": work}), "--roster", export)
+        importers.canvas_comments(out / "feedback.zip", {"11": {upload: "x.ipynb"}}, posted=posted)
+    assert [b"18 out of 20" in page for _, page in posted["11"]] == [False, True]
+    header, _, row = importers.rows_of(out / "canvas.csv")
+    assert (",".join(header), ",".join(row)) == (ids, "Jane Doe,11,007,jd,-x1,example.org,A,18")
 
 
 @pytest.mark.parametrize("sender", ["anon_11", "LATE_anon_aB3xQ"])

@@ -54,7 +54,7 @@ def test_a_group_gets_one_page_under_its_own_number_with_nothing_of_any_member(o
         "34": person("Bo Birch", Group="Blue"),
     }
     adjustments = "student,points,due,reason\n31,1.5,,Was in hospital\n32,,2024-09-27,Moved house"
-    grade({"Red 1_33": RIGHT, "Blue_31": WRONG}, gradebook, *DUE, adjustments=adjustments)
+    said = grade({"Red 1_33": RIGHT, "Blue_31": WRONG}, gradebook, *DUE, adjustments=adjustments)
     assert scores(out) == {"31": 15.5, "32": 18, "33": 10, "34": 10}
 
     pages = importers.moodle_files(out / "feedback.zip", gradebook, groups={"33": ["31", "32"], "31": ["33", "34"]})
@@ -63,6 +63,9 @@ def test_a_group_gets_one_page_under_its_own_number_with_nothing_of_any_member(o
     for private in ("Jane", "José", "hospital", "Moved", "15.5", "day(s) late", "adjusted", "due date", ">31<"):
         assert private not in pages["31"]
     assert "hospital" in (out / "feedback/31/02_forward.html").read_text(encoding="utf-8")
+
+    assert "another student" in line_with("older than 4.5", said)
+    assert importers.moodle_files(out / "feedback.zip", gradebook)["33"] == pages["31"]  # which is why
 
 
 def test_a_group_that_only_the_adjustments_make_gets_a_page_for_each_participant(out, grade):
@@ -167,9 +170,20 @@ def test_every_zero_is_listed_and_the_summary_gives_the_order(out, grade):
     assert [record["grade"] for record in gradebook.values()] == [18] + [None] * 12
 
 
-def test_the_summary_warns_of_a_second_late_penalty(grade):
-    said = grade({"Jane Doe_31": RIGHT}, {"31": person("Jane Doe", time=LATE)}, *DUE)
+def test_the_summary_warns_of_a_second_late_penalty(out, grade):
+    gradebook = {"31": person("Jane Doe", time=LATE, penalty=4)}
+    said = grade({"Jane Doe_31": RIGHT}, gradebook, *DUE)
     assert "twice" in line_with("late penalty", said)
+    assert importers.moodle(out / "moodle.csv", gradebook, 20)["31"]["grade"] == 10  # which is why
+
+
+def test_a_locked_grade_is_flagged(out, grade):
+    gradebook = {"31": person("Jane Doe", locked=True), "32": person("Al Ash")}
+    said = grade({"Jane Doe_31": RIGHT, "Al Ash_32": RIGHT}, gradebook)
+    importers.moodle(out / "moodle.csv", gradebook, 20)
+    assert [record["grade"] for record in gradebook.values()] == [None, 18]
+    assert [result["needs_look"] for result in results(out).values()] == [True, False]
+    assert "older than 4.5" not in said
 
 
 def test_without_a_worksheet_the_summary_says_what_switches_it_off(out, grade):

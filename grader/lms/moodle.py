@@ -29,6 +29,10 @@ _ZEROS = (
     "The newest Moodle skips a mark of 0 in a worksheet. After the upload, check these, and type in what is missing"
 )
 _FLATTENED = "Moodle's worksheet has comments as plain text, so the upload takes links and styles out of those for"
+_GROUP_NUMBERS = (
+    "A Moodle older than 4.5 may take a group's number for a participant's, and give its page to another student. "
+    "On such a site, do not upload feedback.zip."
+)
 
 
 class Moodle(System):
@@ -130,7 +134,11 @@ class Moodle(System):
     ) -> list[Caution]:
         zeros = [enrolment.student.id for enrolment, grade in grades if grade.scaled(enrolment.out_of) == 0]
         cautions = [Caution(_ZEROS, zeros), Caution(_FLATTENED, Comments(roster, grades).flattened)]
-        return [caution for caution in cautions if caution.students]
+        cautions = [caution for caution in cautions if caution.students]
+        groups_sent = any(label.system == self.name and group_name(label.name) in roster.groups for label in labels)
+        if groups_sent:
+            cautions.append(Caution(_GROUP_NUMBERS))
+        return cautions
 
     def feedback_files(
         self, by_student: Mapping[str, Sequence[Feedback]], roster: Roster
