@@ -22,7 +22,7 @@ _LONGEST_TEXT = 50_000
 # All that may be left in the HTML.
 _PROSE_TAGS = "p br hr em strong s code pre blockquote ul ol li table thead tbody tr th td span div"
 _MATHML_TAGS = """math mrow mi mn mo ms mtext mspace msub msup msubsup mfrac msqrt mroot mstyle mpadded
-mphantom menclose munder mover munderover mtable mtr mtd"""
+menclose munder mover munderover mtable mtr mtd"""
 _MATHML_ATTRIBUTES = {"display", "mathvariant", "stretchy", "fence", "form", "accent", "displaystyle", "linethickness"}
 _ALLOWED_TAGS = {*_PROSE_TAGS.split(), *_MATHML_TAGS.split()}
 _ALLOWED_ATTRIBUTES = dict.fromkeys(_MATHML_TAGS.split(), _MATHML_ATTRIBUTES) | {"ol": {"start"}}
