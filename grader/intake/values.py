@@ -101,6 +101,11 @@ class Upload:
         """Which parts of `sequence` are known. Only with equal clocks can two sequences be compared."""
         return bool(self.label.time), bool(self.label.order)
 
+    @property
+    def last_seen(self) -> datetime | None:
+        """The latest time that any download gave this file."""
+        return self.seen_again[-1] if self.seen_again else self.label.time
+
     def was_saved_after(self, other: "Upload") -> bool:
         """Whether this file was surely saved later, even if the two were read in different time zones."""
         uncertainty = 0.0
@@ -158,13 +163,18 @@ class Submission:
     called: str = ""  # its file, as a note names it
     behind: int = 0  # 0 for the latest attempt, 1 for the one before, and so on
     attempts: tuple[str, ...] = ()  # the id of every file that holds one
+    latest: str = ""  # the id of the latest of those
     last_sent: datetime | None = None  # when any file of the student's last came
 
     @property
     def main_upload(self) -> str:
-        """The id of the file that counts, without the digest of the other files that it uses."""
-        return self.upload.partition("+")[0]
+        return main_upload(self.upload)
 
     def flagged(self, note: str) -> "Submission":
         """The submission with one more note, which asks for a person's decision."""
         return replace(self, notes=(*self.notes, note), needs_look=True)
+
+
+def main_upload(upload: str) -> str:
+    """The id of the file that counts, from a `Submission.upload`. That may go on with a digest of the files it uses."""
+    return upload.partition("+")[0]

@@ -1,11 +1,13 @@
 """nbgrader's gradebook, which is the one store of marks. Only the main thread of one command writes it."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import timezone
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -17,10 +19,10 @@ from sqlalchemy.orm import scoped_session, sessionmaker
 
 from grader.course.lessons import Lesson, grading
 from grader.lms.labels import Student
-from grader.scoring.lesson_marks import NewWork
 from grader.scoring.values import Entry, Mark
 from grader.store.gradebook_tables import Batch, LessonTables, find_notebook
-from grader.store.staging import gradebook_error
+from grader.store.runs import RUN_TABLE, LastRun
+from grader.store.staging import GRADEBOOK, gradebook_error
 from grader.util.files import replacing
 
 _HARMLESS_LOOKALIKES = str.maketrans("<>&\"'\\`", "‹›＆”’∕’")
@@ -29,7 +31,7 @@ _HARMLESS_LOOKALIKES = str.maketrans("<>&\"'\\`", "‹›＆”’∕’")
 @contextmanager
 def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
     """Open the gradebook for one transaction, in which nobody else can write. Without `commit`, nothing is changed."""
-    path = folder.resolve() / "gradebook.db"
+    path = folder.resolve() / GRADEBOOK
     try:
         if not path.exists():
             _create(path)
@@ -43,6 +45,22 @@ def open_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
         raise gradebook_error(folder, error.orig) from None
 
 
+@contextmanager
+def open_copy_of_gradebook(folder: Path, course_id: str) -> Iterator["Book"]:
+    """Open the gradebook as it stands, without writing in its folder. nbgrader writes even to read."""
+    with TemporaryDirectory() as temporary:
+        try:
+            with (
+                closing(sqlite3.connect(folder / GRADEBOOK)) as original,
+                closing(sqlite3.connect(Path(temporary) / GRADEBOOK)) as copy,
+            ):
+                original.backup(copy)
+        except sqlite3.Error as error:
+            raise gradebook_error(folder, error) from None
+        with open_gradebook(Path(temporary), course_id) as book:
+            yield book
+
+
 class Book:
     """An open gradebook, in our terms: lessons by name, students by slug, and cells by grade id."""
 
@@ -50,6 +68,12 @@ class Book:
         self._nbgrader = gradebook
         self._db = gradebook.db
         self._connection = connection
+
+    def set_last_run(self, run: LastRun) -> None:
+        execute = self._connection.exec_driver_sql
+        execute(f"CREATE TABLE IF NOT EXISTS {RUN_TABLE} (number INTEGER, stamp TEXT, ledger TEXT)")
+        execute(f"DELETE FROM {RUN_TABLE}")
+        execute(f"INSERT INTO {RUN_TABLE} VALUES (?, ?, ?)", (run.number, run.stamp, run.ledger))
 
     def commit(self, number: int) -> None:
         """End the transaction, under the `number` by which `Staging` will know that it counted."""
@@ -130,28 +154,44 @@ class Book:
             )
         return marks
 
-    def record(self, lesson: str, new_work: Iterable[NewWork]) -> None:
-        """Write automatic scores, and add the rows that are missing. Marks and comments by hand stay as they are."""
+    def hand_in(self, lesson: str, entries: Iterable[Entry]) -> None:
+        """Record these submissions and their times, and add the empty rows that they lack."""
         tables = LessonTables(self._db, lesson)
         students = set(self._db.scalars(select(api.Student.id)))
         grade_rows = tables.row_ids(api.Grade)
         comment_rows = tables.row_ids(api.Comment)
+
         batch = Batch()
-        for work in new_work:
-            slug = work.entry.slug
+        for entry in entries:
+            slug = entry.slug
             if slug not in students:
                 batch.insert(api.Student, id=slug)
-            notebook_id = _hand_in(work.entry, tables, batch)
+            notebook_id = _hand_in(entry, tables, batch)
             for cell_id, cell in tables.cells.items():
-                if cell.takes_a_grade and cell.grade_id in work.marks:
-                    mark = work.marks[cell.grade_id]
-                    scores = {"auto_score": mark.automatic, "needs_manual_grade": mark.flagged}
-                    if (slug, cell_id) in grade_rows:
-                        batch.update(api.Grade, grade_rows[slug, cell_id], **scores)
-                    else:
-                        batch.insert(api.Grade, notebook_id=notebook_id, cell_id=cell_id, **scores)
+                if cell.takes_a_grade and (slug, cell_id) not in grade_rows:
+                    batch.insert(api.Grade, notebook_id=notebook_id, cell_id=cell_id)
                 if cell.takes_a_comment and (slug, cell_id) not in comment_rows:
                     batch.insert(api.Comment, notebook_id=notebook_id, cell_id=cell_id)
+        batch.write(self._db)
+
+    def set_marks(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
+        """Make these cells hold just these marks. They are by slug and grade id."""
+        if not marks:
+            return
+        tables = LessonTables(self._db, lesson)
+        batch = Batch()
+        for grade in tables.rows(api.Grade):
+            mark = marks.get((grade.slug, grade.grade_id))
+            if mark:
+                batch.update(
+                    api.Grade,
+                    grade.row.id,
+                    auto_score=mark.automatic,
+                    manual_score=mark.by_hand,
+                    extra_credit=mark.extra or None,
+                    needs_manual_grade=mark.flagged,
+                )
+        _set_comments(tables, marks, batch)
         batch.write(self._db)
 
     def mark_by_hand(self, lesson: str, marks: Mapping[tuple[str, str], Mark]) -> None:
@@ -162,10 +202,7 @@ class Book:
             mark = marks.get((grade.slug, grade.grade_id))
             if mark and mark.by_hand is not None:
                 batch.update(api.Grade, grade.row.id, manual_score=mark.by_hand, needs_manual_grade=False)
-        for comment in tables.rows(api.Comment):
-            mark = marks.get((comment.slug, comment.grade_id))
-            if mark:
-                batch.update(api.Comment, comment.row.id, manual_comment=mark.comment or None)
+        _set_comments(tables, marks, batch)
         batch.write(self._db)
 
     # What only nbgrader reads
@@ -185,6 +222,13 @@ class Book:
         for slug, handed_in in LessonTables(self._db, lesson).handed_in.items():
             batch.update(api.SubmittedNotebook, handed_in.notebook_id, late_submission_penalty=penalties.get(slug, 0))
         batch.write(self._db)
+
+
+def _set_comments(tables: LessonTables, marks: Mapping[tuple[str, str], Mark], batch: Batch) -> None:
+    for comment in tables.rows(api.Comment):
+        mark = marks.get((comment.slug, comment.grade_id))
+        if mark:
+            batch.update(api.Comment, comment.row.id, manual_comment=mark.comment or None)
 
 
 def _hand_in(entry: Entry, tables: LessonTables, batch: Batch) -> str:
