@@ -233,8 +233,8 @@ def test_a_term_adds_up_across_moodles_changing_numbers(tmp_path, new_out):
     mark_by_hand(tmp_path / "two", "71", QUESTION, 1.5)
     here("total", tmp_path / "one", tmp_path / "two", "--out", tmp_path / "term.csv")
     assert [list(row.values()) for row in table(tmp_path / "term.csv")] == [
-        ["jan@example.org", "Jane Doe", "29.5", "40", "14", "15.5", ""],
-        ["jos@example.org", "José Núñez", "10", "40", "10", "", "two/02_forward: missing."],
+        ["jan@example.org", "Jane Doe", "29.5", "40", "14", "15.5", "", "73.75", ""],
+        ["jos@example.org", "José Núñez", "10", "40", "10", "", "two/02_forward: missing.", "25", ""],
     ]
     assert "another file" in here("total", tmp_path / "one", "--out", tmp_path / "w.csv", code=2)
     assert "twice" in here("total", tmp_path / "one", tmp_path / "one", "--out", tmp_path / "term.csv", code=2)
@@ -268,7 +268,9 @@ def test_a_moodle_download_and_its_worksheet_may_come_in_two_runs(tmp_path, out)
     regrade(out, pack(tmp_path / "b.zip", {name: WRONG}))
     assert results(out)["31"]["needs_look"]
     regrade(out, "--roster", file(tmp_path, "w.csv", HEAD + participant(31, "Jane Doe", LATE)))
-    assert (scores(out), results(out)["31"]["needs_look"]) == ({"31": 6}, False)
+    assert scores(out) == {"31": 6}
+    assert any("would earn 18" in note for note in results(out)["31"]["notes"])
+    assert results(out)["31"]["needs_look"]  # since handing in again cost marks
 
 
 def test_a_group_outlives_its_senders_enrolment_and_a_placeholder_is_flagged(tmp_path, out):

@@ -70,10 +70,10 @@ def test_a_group_gets_one_page_under_its_own_number_with_nothing_of_any_member(o
 
 def test_a_group_that_only_the_adjustments_make_gets_a_page_for_each_participant(out, grade):
     gradebook = {"31": person("Jane Doe"), "32": person("José Núñez", status="No submission")}
-    said = grade({"Jane Doe_31": RIGHT}, gradebook, adjustments="student,group,reason\n31,red,Ill\n32,red,")
+    grade({"Jane Doe_31": RIGHT}, gradebook, adjustments="student,group,reason\n31,red,Ill\n32,red,")
     pages = importers.moodle_files(out / "feedback.zip", gradebook)
     assert ["Reason: Ill" in page for page in pages.values()] == [True, False]
-    assert "José" in pages["32"] and WITHDRAWN not in said
+    assert "José" in pages["32"] and flagged_as_withdrawn(out) == []
 
 
 def test_whoever_a_groups_number_cannot_reach_is_listed(tmp_path, out, grade):
@@ -193,15 +193,23 @@ def test_without_a_worksheet_the_summary_says_what_switches_it_off(out, grade):
 # Work that Moodle no longer has
 
 
+def flagged_as_withdrawn(out):
+    flagged = {student: result for student, result in results(out).items() if result["needs_look"]}
+    return [student for student, result in flagged.items() if WITHDRAWN in " ".join(result["notes"])]
+
+
 @pytest.mark.parametrize("status", ["No submission - Assignment is overdue by: 2 days", "Reopened"])
 def test_a_newer_worksheet_has_no_submission(out, grade, status):
     grade({"Jane Doe_31": RIGHT}, {"31": person("Jane Doe"), "32": person("Al Ash", status="No submission")})
-    assert WITHDRAWN not in grade({"Al Ash_32": RIGHT})  # the worksheet is older than this work
+    grade({"Al Ash_32": RIGHT})
+    assert flagged_as_withdrawn(out) == []  # the worksheet is older than this work
 
-    said = grade(None, {"31": person("Jane Doe", status=status), "32": person("Al Ash", status=status, time=LATE)})
-    assert line_with(WITHDRAWN, said).endswith(": 31, 32.")
-    assert line_with(WITHDRAWN, here("export", out)).endswith(": 31, 32.")
-    assert WITHDRAWN not in grade(None, {"31": person("Jane Doe"), "32": person("Al Ash")})
+    grade(None, {"31": person("Jane Doe", status=status), "32": person("Al Ash", status=status, time=LATE)})
+    assert flagged_as_withdrawn(out) == ["31", "32"]
+    here("export", out)
+    assert flagged_as_withdrawn(out) == ["31", "32"]
+    grade(None, {"31": person("Jane Doe"), "32": person("Al Ash")})
+    assert flagged_as_withdrawn(out) == []
 
 
 def test_a_groups_work_is_withdrawn_only_if_no_member_has_it(tmp_path, out, grade):
@@ -212,4 +220,5 @@ def test_a_groups_work_is_withdrawn_only_if_no_member_has_it(tmp_path, out, grad
         "34": person("By Mail", status="No submission", Group="Green"),
     }
     regrade(out, file(tmp_path, "34.ipynb", RIGHT))
-    assert line_with(WITHDRAWN, grade({"Red_7": RIGHT, "Blue_8": RIGHT}, gradebook)).endswith(": 33.")
+    grade({"Red_7": RIGHT, "Blue_8": RIGHT}, gradebook)
+    assert flagged_as_withdrawn(out) == ["33"]
