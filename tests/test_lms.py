@@ -23,6 +23,7 @@ from support import (
     with_cells,
     write,
 )
+from terms import flagged
 
 CANVAS = """\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Quiz (7);Forward pass (8);Current Score
 ;;;;;;Manual Posting;
@@ -269,7 +270,7 @@ def test_a_moodle_download_and_its_worksheet_may_come_in_two_runs(tmp_path, out)
     assert results(out)["31"]["needs_look"]
     regrade(out, "--roster", file(tmp_path, "w.csv", HEAD + participant(31, "Jane Doe", LATE)))
     assert scores(out) == {"31": 6}
-    assert "would earn 18" in results(out)["31"]["notes"][1]
+    assert "version 1), would earn 18" in flagged(out)["31"]
 
 
 def test_a_group_outlives_its_senders_enrolment_and_a_placeholder_is_flagged(tmp_path, out):

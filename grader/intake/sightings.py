@@ -88,4 +88,5 @@ def _numbered(uploads: Sequence[Upload]) -> list[Upload]:
 
 def _age(upload: Upload) -> tuple[object, ...]:
     """A key that sorts the oldest upload first, whatever the order in which they were read."""
-    return upload.sequence, upload.file.modified, upload.id
+    waits_for_a_roster = upload.label.time is None  # which can only date it later than the others
+    return waits_for_a_roster, upload.sequence, upload.file.modified, upload.id
