@@ -74,7 +74,7 @@ def test_a_group_that_only_the_adjustments_make_gets_a_page_for_each_participant
     grade({"Jane Doe_31": RIGHT}, gradebook, adjustments="student,group,reason\n31,red,Ill\n32,red,")
     pages = importers.moodle_files(out / "feedback.zip", gradebook)
     assert ["Reason: Ill" in page for page in pages.values()] == [True, False]
-    assert "José" in pages["32"] and flagged_as_withdrawn(out) == []
+    assert "José" in pages["32"] and flagged(out) == {}
 
 
 def test_whoever_a_groups_number_cannot_reach_is_listed(tmp_path, out, grade):
