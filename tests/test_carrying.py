@@ -15,11 +15,10 @@ return grad_A, numerical_gradient(lambda V: small_loss(x, y, A, V[0]), v[None], 
 UNATTEMPTED = {
     "stub": "# YOUR CODE HERE\nraise NotImplementedError()",
     "pass": "pass",
-    "dots": "...",
-    "none": "return None",
+    "noise": "return torch.rand_like(W)",
     "zeros": "grad = torch.zeros_like(W)\nreturn grad",
     "argument": "return W",
-    "to_do": "print('later')\nraise Exception('to do')",
+    "to_do": "print('later')\nraise TypeError('to do')",
     "deleted": "pass",
 }
 ATTEMPTED = {
@@ -40,6 +39,7 @@ def calling(name):
 def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("carrying")
     files = {f"{name}.ipynb": calling(name) for name in UNATTEMPTED | ATTEMPTED}
+    files["right.ipynb"] = filled_in(GRADIENT, {"mended_gradient": CALLING})
     return grade(write(folder / "class", files), folder / "out")
 
 
@@ -55,6 +55,12 @@ def test_a_call_of_an_unattempted_exercise_earns_nothing_and_is_told_why(graded,
 def test_a_call_of_an_attempted_exercise_earns_its_marks(graded, name):
     result = graded[name]["exercises"]["mended_gradient"]
     assert (result["score"], result["carried_from"]) == (3, ["numerical_gradient"])
+
+
+@pytest.mark.parametrize("name", ["right", "wrong"])
+def test_an_estimate_is_flagged_whether_or_not_its_marks_are_carried(graded, name):
+    assert (graded[name]["exercises"]["mended_gradient"]["score"], graded[name]["needs_look"]) == (3, True)
+    assert "mended_gradient may be a numerical estimate" in " ".join(graded[name]["notes"])
 
 
 def test_the_hidden_test_keeps_the_same_rule():

@@ -72,7 +72,7 @@ def _held_back(key: Key, verdict: Verdict, lacking: Sequence[str]) -> Verdict:
     if not verdict.share:
         return Verdict.saying([Block("title", f"{key.name}: no marks."), why, rule])
     blocks = [*verdict.blocks, why, rule]
-    return Verdict.saying(blocks, share=verdict.share, mistakes=verdict.mistakes, states=verdict.states)
+    return _reworded(verdict, blocks)
 
 
 def _stand_ins(lesson: Lesson, name: str, wrong_earlier: Sequence[str]) -> StandIns:
@@ -102,4 +102,11 @@ def _carried_verdict(key: Key, second: Verdict, called: Sequence[str]) -> Verdic
     passed = second.states.count("passed")
     title = f"{key.name}: {passed} of {len(second.states)} checks passed, with its marks carried forward."
     blocks = [Block("title", title), *(Block("prose", sentence) for sentence in sentences)]
-    return Verdict.saying(blocks, share=second.share, mistakes=second.mistakes, states=second.states)
+    return _reworded(second, blocks)
+
+
+def _reworded(verdict: Verdict, blocks: Sequence[Block]) -> Verdict:
+    """A verdict with another message, and with only those of its fields that hold nothing of the student's."""
+    return Verdict.saying(
+        blocks, share=verdict.share, mistakes=verdict.mistakes, states=verdict.states, doubt=verdict.doubt
+    )

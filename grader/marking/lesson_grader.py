@@ -94,6 +94,8 @@ class _Marking:
             self._doubts += doubts.doubts_about_lost_marks(
                 self._lesson, test, key, best, self._observations, self._denials
             )
+        if best.verdict.doubt:
+            self._doubts.append(best.verdict.doubt)
         if test.id in self._job.harnesses:
             self._doubts += self._doubts_about_the_harness(test, best)
         self._best[test.id] = best

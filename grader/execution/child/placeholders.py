@@ -1,5 +1,6 @@
 """Tell a function that only holds an answer's place from an attempt at one. It needs no source."""
 
+import builtins
 import dis
 from types import FunctionType, ModuleType
 
@@ -7,9 +8,11 @@ from checker.reach import innermost
 
 # All that a placeholder names, besides modules: ways to give up, and to make a value without working anything out.
 _IDLE_NAMES = {
-    *("NotImplementedError", "NotImplemented", "Exception", "RuntimeError", "ValueError", "AssertionError", "print"),
+    *(name for name in vars(builtins) if name.endswith("Error")),
+    *("NotImplemented", "Exception", "print", "warnings", "warn"),
     *("zeros", "zeros_like", "ones", "ones_like", "empty", "empty_like", "new_zeros", "tensor", "array", "nan"),
-    *("float", "int", "list", "dict", "len", "shape", "dtype", "clone", "copy"),
+    *("rand", "rand_like", "randn", "randn_like", "full", "full_like"),
+    *("float", "int", "list", "dict", "len", "shape", "size", "dtype", "float64", "clone", "copy"),
 }
 # How the names begin of the instructions that work something out.
 _WORKING = ("BINARY_", "INPLACE_", "COMPARE_", "CONTAINS_", "UNARY_", "FOR_ITER", "MAKE_FUNCTION", "STORE_SUBSCR")
