@@ -64,6 +64,7 @@ READ = {
     "databricks_windows": databricks().replace("\n", "\r\n"),
     "databricks_sql": databricks(language="%python"),
     "databricks_answer_on_top": databricks([cell(WORDS, "markdown"), *solved()["cells"]]),
+    "databricks_without_boundaries": databricks().partition("\n")[2].replace("# COMMAND ----------", ""),
     "jupytext": percent("# "),
     "vs_code": percent("#!"),
     "colab": COLAB,

@@ -11,6 +11,7 @@ from grader.intake.set_up import without_set_up
 _CELL_BOUNDARY = re.compile(r"^# (?:Databricks notebook source|COMMAND -{5,}|(CELL|MARKDOWN|METADATA) \*{5,}) *$", re.M)
 _CELL_TITLE = re.compile(r"^# DBTITLE \d.*\n?", re.M)
 _MAGIC_PREFIX = re.compile(r"^# MAGIC ?", re.M)
+_MAGIC_CELL = re.compile(r"((?:^# MAGIC\b.*\n?)+)", re.M)
 _LANGUAGE = re.compile(r"\s*%(md-sandbox|md|python|py|%pyspark|sql|sh|fs|scala|r)\b[ \t]*\n?")
 
 # Colab comments out the whole of a cell that starts with a magic. Jupytext and VS Code comment out the magic alone.
@@ -36,18 +37,27 @@ def keeps_its_cells(text: str) -> bool:
 
 def exported_cells(text: str) -> tuple[Cell, ...]:
     """The cells of a .py file, whichever editor wrote it."""
-    return tuple(_marked_cells(text) if keeps_its_cells(text) else _guessed_cells(text))
+    return tuple(_marked_cells(text) if keeps_its_cells(text) else _unmarked_cells(text))
 
 
 def _marked_cells(text: str) -> Iterator[Cell]:
     first, *rest = _CELL_BOUNDARY.split(text)
-    yield from _guessed_cells(first)
+    yield from _unmarked_cells(first)
     for kind, section in zip(rest[::2], rest[1::2], strict=True):
         source = _CELL_TITLE.sub("", section).strip("\n")
         if kind == "MARKDOWN":
             yield Cell("markdown", uncomment(source))
         elif source and kind != "METADATA":
             yield _in_its_language(_MAGIC_PREFIX.sub("", source))
+
+
+def _unmarked_cells(text: str) -> Iterator[Cell]:
+    """The cells of a text without boundaries. Lines with Databricks' prefix are a cell even there."""
+    first, *rest = _MAGIC_CELL.split(_CELL_TITLE.sub("", text))
+    yield from _guessed_cells(first)
+    for prefixed, plain in zip(rest[::2], rest[1::2], strict=True):
+        yield _in_its_language(_MAGIC_PREFIX.sub("", prefixed).strip("\n"))
+        yield from _guessed_cells(plain)
 
 
 def _in_its_language(source: str) -> Cell:
