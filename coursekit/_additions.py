@@ -105,7 +105,7 @@ register(
         "torch",
         r"softm(ax|in)|log(cum)?sumexp|cross_entropy|attention",
         description="a library's own version",
-        equivalents=r"(scipy|sklearn|jax|keras|tensorflow)\..*(softmax|logsumexp)"
+        equivalents=r"(scipy|sklearn|jax|keras|tensorflow|torch\._refs|torch\._decomp)\..*(softmax|logsumexp)"
         r"|numpy\.logaddexp2?\.(reduce|accumulate)",
     ),
     Ban("autograd", "torch", _AUTOGRAD, description="autograd"),

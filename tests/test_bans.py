@@ -37,6 +37,7 @@ SOFTMAXES = {
     "module": ("made = torch.nn.LogSoftmax(0)", "return made(logits)"),
     "scripted_module": ("made = torch.jit.script(torch.nn.LogSoftmax(0))", "return made(logits)"),
     "operator": ("", "return torch.ops.aten._log_softmax.default(logits, 0, False)"),
+    "reference": ("from torch._refs import log_softmax as made", "return made(logits, 0)"),
     "unwatched": ("", "with torch._C.DisableTorchFunction():\n    return logits - logits.logsumexp(0)"),
     "attention": (
         "",
