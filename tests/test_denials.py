@@ -1,6 +1,7 @@
 """Marks that may have been lost to something that the child was denied are flagged, with the cause. Slips are not."""
 
 import sys
+from collections import defaultdict
 
 import pytest
 from support import COURSE, FULL, grade, needs_confinement, results, solved, with_cells, write
@@ -13,12 +14,34 @@ LOGITS = "return W_out @ h"
 SCALED = "return W_out @ h * scale"
 SUMMED = "return W_in[context_ids].sum(0)"
 LOSS = "-F.log_softmax(W_out @ average_context(context_ids, W_in), 0)[target_id]"
-MODULES = "import configparser, contextlib, glob, importlib.util, os, pathlib, shutil, subprocess, threading"
+MODULES = "import configparser, contextlib, glob, importlib.util, os, pathlib, shutil, sqlite3, sys"
+# Right answers that call no other, so that one notebook can hold a case in each.
+ALONE = {
+    "average_context": "return W_in[context_ids].mean(0) * scale",
+    "compute_logits": SCALED,
+    "log_softmax": "s = scale * logits - logits.max()\nreturn s - s.exp().sum().log()",
+    "cbow_forward": "return -scale * F.log_softmax(W_out @ W_in[context_ids].mean(0), 0)[target_id]",
+}
 
 
-def alone(body, *cells):
-    """A notebook in which no other exercise calls this `compute_logits`, so that one child less runs it."""
-    return with_cells(*cells, at=2, compute_logits=body, cbow_forward=f"return {LOSS}")
+def place_of(name, cases):
+    """The number of the notebook that holds one of these cases, and its exercise there."""
+    notebook, position = divmod(list(cases).index(name), len(ALONE))
+    return notebook, list(ALONE)[position]
+
+
+def packed(kind, cases, in_the_answer):
+    """Notebooks with each case's code in one answer, or in a cell that sets that answer's scale."""
+    bodies = defaultdict(lambda: {exercise: f"scale = 1\n{body}" for exercise, body in ALONE.items()})
+    cells = defaultdict(list)
+    for name, code in cases.items():
+        number, exercise = place_of(name, cases)
+        if in_the_answer:
+            bodies[number][exercise] = f"h, scale = torch.ones(2), 1\n{code}\n{ALONE[exercise]}"
+        else:
+            bodies[number][exercise] = ALONE[exercise].replace("scale", name + "_scale")
+            cells[number].append(code.replace("scale", name + "_scale"))
+    return {f"{kind}{number}": with_cells(MODULES, *cells[number], at=2, **bodies[number]) for number in bodies}
 
 
 def swallowing(statement):
@@ -45,6 +68,10 @@ HIDDEN = {
     "system": (asking("os.system('true') == 0"), "starts a process"),
     "input": (swallowing("input('Scale?')"), "keyboard"),
     "variable": ("scale = float(os.environ.get('SCALE', 3))", "SCALE"),
+    "in_environ": (asking("'HALF' in os.environ"), "looks for HALF"),
+    "magic": ("scale = 3\nscale = %not_installed", "a package"),
+    "only_on_a_gpu": ("if torch.cuda.is_available() and False:\n    scale = 1", "a GPU"),
+    "only_on_others": ("if os.name == 'a':\n    scale = 1\nelif os.name == 'b':\n    scale = 2", "`if os.name == 'a'`"),
     "gpu": (swallowing("torch.ones(1).cuda()"), "a GPU"),
     "memory": (swallowing("bytearray(4 << 30)"), "memory"),
     "hasattr": (asking("hasattr(math, 'not_invented_yet')"), "looks for math.not_invented_yet"),
@@ -57,14 +84,18 @@ RAISED = {
         "a file or folder that it cannot use here (`torch.save(h, ",
     ),
     "checkpoint_in_no_folder": ("torch.save(h, '{folder}/drive/checkpoint.pt')", "drive"),
+    "database": ("sqlite3.connect('{folder}/log.db')", "a file or folder"),
     "psutil": ("import psutil\npsutil.Process().memory_info()", "/proc/"),
     "input": ("float(input() or 1)", "keyboard"),
     "variable": ("import os\nos.environ['SCALE']", "environment variable"),
     "cuda": ("h.cuda()", "a GPU"),
     "mps": ("torch.ones(1, device='mps')", "a GPU"),
-    "meta": ("return (W_out @ h).to('meta')", "a GPU"),
+    "meta": ("return h.to('meta')", "a GPU"),
     "tensor_type": ("torch.set_default_tensor_type('torch.cuda.FloatTensor')", "a GPU"),
     "asserts_a_gpu": ("assert torch.cuda.device_count() > 99", "a GPU"),
+    "demands_a_gpu": ("if torch.cuda.device_count() < 99:\n    raise SystemExit", "a GPU"),
+    "numbered_device": ("h.to(99)", "a GPU"),
+    "asserts_a_version": ("assert sys.version_info > (9,)", "a newer Python"),
     "function": ("torch.not_invented_yet(h)", "another version"),
     "method": ("h.not_invented_yet()", "another version"),
     "keyword": ("h.sum(0, compensated=True)", "another version"),
@@ -92,6 +123,7 @@ HARMLESS = (
     "with tempfile.TemporaryDirectory() as folder:\n    open(f'{folder}/x', 'w').close()",
     "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.title('$x^2$')\nplt.savefig('a.png')\nplt.show()",
     "device = 'cuda' if torch.cuda.is_available() else 'cpu'\ntorch.manual_seed(0)\nwarnings.warn('w')",
+    "if torch.cuda.is_available():\n    torch.cuda.manual_seed(0)\n    device = 'cuda'\nprint(device)",
     "from tqdm.auto import tqdm\nfor _ in tqdm(range(2)):\n    torch.optim.Adam([W_in]).step()",
     "%load_ext autoreload\n%matplotlib inline\n!pip install torch\ninspect.getsource(log_softmax)",
     "try:\n    1 / 0\nexcept ZeroDivisionError:\n    import traceback\n    traceback.print_exc()",
@@ -108,15 +140,13 @@ def beginning_a_cell(statement, exercise, **bodies):
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("denials")
-    notebooks = {}
-    for name, (code, _) in HIDDEN.items():
-        notebooks[f"hidden_{name}"] = alone(SCALED, MODULES, code)
-    for name, (code, _) in RAISED.items():
-        notebooks[f"raised_{name}"] = alone(f"{code.format(folder=folder)}\n{LOGITS}")
-    for name, code in SLIPS.items():
-        notebooks[f"slip_{name}"] = alone(f"{code}\n{LOGITS}")
-    notebooks |= {
-        "harmless": with_cells(*HARMLESS, compute_logits="return W_out @ h * 3"),
+    hidden = {name: code for name, (code, _) in HIDDEN.items()}
+    raised = {name: code.format(folder=folder) for name, (code, _) in RAISED.items()}
+    notebooks = {
+        **packed("hidden", hidden, in_the_answer=False),
+        **packed("raised", raised, in_the_answer=True),
+        **packed("slip", SLIPS, in_the_answer=True),
+        "harmless": with_cells(*HARMLESS, compute_logits="print(device)\nreturn W_out @ h * 3"),
         "denied_and_right": with_cells(HIDDEN["open"][0], "input()"),
         "far_away": with_cells(HIDDEN["open"][0], compute_logits="return W_out @ h * 3"),
         "far_from_a_named_mistake": with_cells(HIDDEN["open"][0], average_context=SUMMED),
@@ -151,24 +181,33 @@ def graded(out):
     return results(out, "02_forward")
 
 
-def doubts(result):
+def doubts(result, exercise=""):
     assert result["needs_look"]
-    return " ".join(note for note in result["notes"] if "It may need" in note)
+    return " ".join(note for note in result["notes"] if "It may need" in note and note.startswith(exercise))
 
 
 @pytest.mark.parametrize("name", HIDDEN)
 def test_a_denial_that_the_code_hides_is_named(graded, name):
-    assert HIDDEN[name][1] in doubts(graded[f"hidden_{name}"])
+    number, exercise = place_of(name, HIDDEN)
+    assert HIDDEN[name][1] in doubts(graded[f"hidden{number}"], exercise)
 
 
 @pytest.mark.parametrize("name", RAISED)
 def test_a_denial_that_stops_an_answer_is_named(graded, name):
-    result = graded[f"raised_{name}"]
-    assert RAISED[name][1] in doubts(result)
-    assert (result["score"], result["exercises"]["compute_logits"]["mistakes"]) == (16, [])
+    number, exercise = place_of(name, RAISED)
+    result = graded[f"raised{number}"]
+    assert RAISED[name][1] in doubts(result, exercise)
+    assert (result["exercises"][exercise]["score"], result["exercises"][exercise]["mistakes"]) == (0, [])
 
 
-@pytest.mark.parametrize("name", [*(f"slip_{name}" for name in SLIPS), "harmless", "far_from_a_named_mistake"])
+@pytest.mark.parametrize("name", SLIPS)
+def test_a_slip_is_no_denial(graded, name):
+    number, exercise = place_of(name, SLIPS)
+    result = graded[f"slip{number}"]
+    assert (result["exercises"][exercise]["score"], result["needs_look"]) == (0, False), result["notes"]
+
+
+@pytest.mark.parametrize("name", ["harmless", "far_from_a_named_mistake"])
 def test_an_ordinary_wrong_answer_is_not_flagged(graded, name):
     assert graded[name]["score"] < FULL
     assert not graded[name]["needs_look"], graded[name]["notes"]

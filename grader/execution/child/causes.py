@@ -10,15 +10,17 @@ from types import FrameType
 
 from checker.backends import loaded_backends
 from checker.observe import ran_out_of_memory
+from grader.execution.child.branches import need_asked_about
 from grader.execution.child.versions import may_work_in_another_version
 from grader.execution.protocol import Need
 
-_DEVICE = re.compile(r"\b(cuda|nvidia|gpu|mps|xpu|meta)\b", re.I)
+_DEVICE = re.compile(r"\b(cuda|nvidia|gpu|mps|xpu|meta|accelerator)\b", re.I)
 _DEVICE_ERRORS = (RuntimeError, AssertionError, TypeError, ValueError)
 _OPENING = 200  # characters of a message; further on, a library may list every device that it knows
 _NO_THREAD = "can't start new thread"
-# Compiled code passes the system's words on in an exception of its own class.
-_SYSTEMS_WORDS = tuple(map(os.strerror, (errno.EACCES, errno.EPERM, errno.ENOENT)))
+# Compiled code passes the system's words on in an exception of its own class. SQLite has words of its own.
+_FILE_WORDS = (*map(os.strerror, (errno.EACCES, errno.EPERM, errno.ENOENT)), "unable to open database")
+_UNKNOWN_MAGIC = re.compile(r"^(Line magic function `%|Cell magic `%%)\w+` not found\.$")
 _LONGEST_CHAIN = 10
 
 
@@ -47,8 +49,9 @@ def need_behind(error: BaseException, origin: Origin | None, expected_errors: Co
         return "file"
     if isinstance(error, KeyError) and origin.below and origin.below[-1].f_globals is vars(os):
         return "variable"
-    if isinstance(error, AssertionError) and names_a_device(origin.line):
-        return "device"
+    asked_about = need_asked_about(origin.line)
+    if asked_about and isinstance(error, AssertionError | AttributeError):
+        return asked_about
     if may_work_in_another_version(error, origin.line, origin.frame.f_globals):
         return "version"
     return None
@@ -72,7 +75,7 @@ def _need_shown_by(error: BaseException, expected_errors: Collection[str]) -> Ne
     message = str(error)
     if type(error).__name__ in expected_errors:
         return "kit"
-    if isinstance(error, ImportError):
+    if isinstance(error, ImportError) or _UNKNOWN_MAGIC.match(message):
         return "package"
     if isinstance(error, EOFError):
         return "keyboard"
@@ -80,7 +83,7 @@ def _need_shown_by(error: BaseException, expected_errors: Collection[str]) -> Ne
         return "room"
     if isinstance(error, OSError):
         return "file" if error.filename else "system"
-    if any(words in message for words in _SYSTEMS_WORDS):
+    if any(words in message for words in _FILE_WORDS):
         return "file"
     if isinstance(error, _DEVICE_ERRORS) and names_a_device(message):
         return "device"

@@ -83,8 +83,9 @@ class Denials:
         """A function whose exceptions are looked into on their way out."""
         return _Watched(function, self.add_error)
 
-    def add(self, need: Need, detail: str) -> None:
-        denial = Denied(need, detail, tests=tuple(self._tests))
+    def add(self, need: Need, detail: str, tests: Sequence[str] = ()) -> None:
+        """Report a denial. It bears on these tests, or else on those that depend on the code that is running."""
+        denial = Denied(need, detail, tests=tuple(tests or self._tests))
         has_room = len(self._reported) < MOST_DENIALS
         if has_room and denial not in self._reported:
             self._reported.add(denial)

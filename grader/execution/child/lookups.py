@@ -41,7 +41,7 @@ def watch_lookups(on_miss: OnMiss, files_are_withheld: bool) -> None:
         _Lookups(importlib.util, ("find_spec",), "package"),
         _Lookups(shutil, ("which",), "system"),
         _Lookups(os, ("getenv",), "variable"),
-        _Lookups(os.environ, ("get",), "variable"),
+        _Lookups(type(os.environ), ("get", "__contains__"), "variable"),
     )
     for lookups in all_lookups:
         for name in lookups.names:
@@ -66,14 +66,17 @@ def _watched(function: Callable[..., Any], lookups: _Lookups, on_miss: OnMiss) -
     @functools.wraps(function)
     def look_up(*arguments: Any, **keywords: Any) -> Any:
         caller = _getframe(1)
+        sought = [str(argument) for argument in arguments if isinstance(argument, str | Path)]
 
         def miss() -> None:
-            sought = ", ".join(f"'{argument}'" for argument in arguments if isinstance(argument, str | Path))
-            on_miss(caller, lookups.need, f"it calls {function.__name__}({sought})")
+            if lookups.need == "variable":
+                on_miss(caller, lookups.need, f"it looks for {sought[0]}")
+            else:
+                on_miss(caller, lookups.need, f"it calls {function.__name__}({', '.join(map(repr, sought))})")
 
         found = function(*arguments, **keywords)
         if lookups.need == "variable":  # what was found may be the caller's default
-            is_missed = bool(arguments) and arguments[0] not in os.environ
+            is_missed = bool(sought) and sought[0] not in list(os.environ)
         else:
             is_missed = lookups.may_find_less or not found
         if is_missed:

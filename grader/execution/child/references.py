@@ -84,6 +84,7 @@ class References:
                     raise
             return adapted_call()
 
+        stand_in.__module__ = right.__module__  # so that a wrong call of it is a slip, and no call of a library
         return stand_in
 
 

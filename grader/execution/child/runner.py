@@ -8,6 +8,7 @@ from itertools import groupby
 
 from checker.observe import describe_error, ran_out_of_memory
 from checker.outcome import Task
+from grader.execution.child.branches import one_sided_branches
 from grader.execution.child.denials import Denials
 from grader.execution.child.parsing import numbered_cells, parse_notebook
 from grader.execution.child.plan import DEFINITIONS, Statement, statements_to_run
@@ -60,6 +61,7 @@ class NotebookRunner:
 
     def run(self) -> None:
         self._report_unreached_code()
+        self._report_one_sided_branches()
         self._run_from_the_top()
         self._run_what_was_cut_off()
         self._run_what_came_too_early()
@@ -110,6 +112,12 @@ class NotebookRunner:
             where = unreached.find(name, parameter_count)
             if where:
                 self._report(Unreached(name, where))
+
+    def _report_one_sided_branches(self) -> None:
+        for statement, need, condition in one_sided_branches(self._plan):
+            tests = self._tries.depending_on(statement)
+            if tests and statement.is_students:
+                self._denials.add(need, f"it depends on `if {condition}`, which has no `else`", tests)
 
     def _run_from_the_top(self) -> None:
         planned = {cell: list(statements) for cell, statements in groupby(self._plan, _cell_of)}
