@@ -12,20 +12,27 @@ CALLING = """
 grad_A = numerical_gradient(lambda A: small_loss(x, y, A, v), A, 1e-6)
 return grad_A, numerical_gradient(lambda V: small_loss(x, y, A, V[0]), v[None], 1e-6)[0]
 """
-UNATTEMPTED = {
-    "stub": "# YOUR CODE HERE\nraise NotImplementedError()",
-    "pass": "pass",
-    "noise": "return torch.rand_like(W)",
-    "zeros": "grad = torch.zeros_like(W)\nreturn grad",
-    "argument": "return W",
-    "to_do": "print('later')\nraise TypeError('to do')",
-    "deleted": "pass",
-}
-ATTEMPTED = {
-    "wrong": "return (f(W + eps) - f(W)) / eps",
-    "no_return": "(f(W + eps) - f(W)) / eps",
-    "not_python": "return (f(W",
-}
+UNATTEMPTED = {"stub": "# YOUR CODE HERE\nraise NotImplementedError()", "pass": "pass", "deleted": "pass"}
+ATTEMPTED = {"wrong": "return (f(W + eps) - f(W)) / eps", "not_python": "return (f(W"}
+# These are tried through `hidden_test`, which shares the rule and starts no child.
+PLACEHOLDERS = (
+    "return torch.rand_like(W)",
+    "grad = torch.zeros_like(W)\nreturn grad",
+    "return W",
+    "print('later')\nraise TypeError('to do')",
+    "return torch.zeros(W.shape[0], W.shape[-1], device=W.device).double()",
+    "rows = W.shape[0]\nraise NotImplementedError()",
+    "for i in range(len(W)):\n    pass\nreturn W.detach()",
+    "return W * 0",
+    "return 0.0 * W",
+)
+SHORT_ATTEMPTS = (
+    "(f(W + eps) - f(W)) / eps",
+    "return W[0]",
+    "return W * eps",
+    "return W / W.shape[0]",
+    "return [f(row) for row in W]",
+)
 
 
 def calling(name):
@@ -61,6 +68,19 @@ def test_a_call_of_an_attempted_exercise_earns_its_marks(graded, name):
 def test_an_estimate_is_flagged_whether_or_not_its_marks_are_carried(graded, name):
     assert (graded[name]["exercises"]["mended_gradient"]["score"], graded[name]["needs_look"]) == (3, True)
     assert "mended_gradient may be a numerical estimate" in " ".join(graded[name]["notes"])
+
+
+@pytest.mark.parametrize("body", PLACEHOLDERS)
+def test_a_placeholder_is_no_attempt(body):
+    notebook = filled_in(GRADIENT, {"numerical_gradient": body, "mended_gradient": CALLING})
+    with pytest.raises(AssertionError, match="earns no marks"):
+        hidden_test("mended_gradient", Desk(notebook).names)
+
+
+@pytest.mark.parametrize("body", SHORT_ATTEMPTS)
+def test_a_short_wrong_answer_is_an_attempt(body):
+    notebook = filled_in(GRADIENT, {"numerical_gradient": body, "mended_gradient": CALLING})
+    assert hidden_test("mended_gradient", Desk(notebook).names) == 3
 
 
 def test_the_hidden_test_keeps_the_same_rule():

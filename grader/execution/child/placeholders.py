@@ -12,10 +12,15 @@ _IDLE_NAMES = {
     *("NotImplemented", "Exception", "print", "warnings", "warn"),
     *("zeros", "zeros_like", "ones", "ones_like", "empty", "empty_like", "new_zeros", "tensor", "array", "nan"),
     *("rand", "rand_like", "randn", "randn_like", "full", "full_like"),
-    *("float", "int", "list", "dict", "len", "shape", "size", "dtype", "float64", "clone", "copy"),
+    *("float", "int", "list", "dict", "tuple", "len", "range", "enumerate", "inf", "Tensor"),
+    *("shape", "size", "numel", "dtype", "device", "float32", "float64", "long", "double"),
+    *("clone", "copy", "detach", "to", "requires_grad_"),
 }
-# How the names begin of the instructions that work something out.
-_WORKING = ("BINARY_", "INPLACE_", "COMPARE_", "CONTAINS_", "UNARY_", "FOR_ITER", "MAKE_FUNCTION", "STORE_SUBSCR")
+# How the names begin of the instructions that work something out. A loop with none of them in it is empty.
+_WORKING = (
+    *("BINARY_", "INPLACE_", "COMPARE_", "CONTAINS_", "UNARY_", "STORE_SUBSCR", "MAKE_FUNCTION", "YIELD_"),
+    *("LIST_APPEND", "SET_ADD", "MAP_ADD"),  # since Python 3.12, a comprehension is no function
+)
 
 
 def is_placeholder(answer: object) -> bool:
@@ -28,4 +33,27 @@ def is_placeholder(answer: object) -> bool:
     for name in function.__code__.co_names:
         if name not in _IDLE_NAMES and not isinstance(function.__globals__.get(name), ModuleType):
             return False
-    return not any(instruction.opname.startswith(_WORKING) for instruction in dis.get_instructions(function))
+    return not _works_something_out(function)
+
+
+def _works_something_out(function: FunctionType) -> bool:
+    """Whether a function has an operator, other than to read one length of a shape or to multiply by zero."""
+    instructions = list(dis.get_instructions(function))
+    for position, instruction in enumerate(instructions):
+        if not instruction.opname.startswith(_WORKING):
+            continue
+        left = instructions[position - 2]
+        right = instructions[position - 1]
+        reads_a_length = left.argval == "shape" and isinstance(right.argval, int)
+        multiplies_by_zero = _is_a_product(instruction) and (_loads_zero(left) or _loads_zero(right))
+        if not reads_a_length and not multiplies_by_zero:
+            return True
+    return False
+
+
+def _is_a_product(instruction: dis.Instruction) -> bool:
+    return instruction.argrepr == "*" or instruction.opname == "BINARY_MULTIPLY"  # the second is Python 3.10's
+
+
+def _loads_zero(instruction: dis.Instruction) -> bool:
+    return instruction.opname.startswith("LOAD_") and instruction.argval == 0
