@@ -74,6 +74,8 @@ HIDDEN = {
     "only_on_others": ("if os.name == 'a':\n    scale = 1\nelif os.name == 'b':\n    scale = 2", "`if os.name == 'a'`"),
     "gpu": (swallowing("torch.ones(1).cuda()"), "a GPU"),
     "memory": (swallowing("bytearray(4 << 30)"), "memory"),
+    "databricks": ("scale = int(dbutils.widgets.get('scale'))", "dbutils"),
+    "script": ("scale = len(__file__[:1])", "__file__"),
     "hasattr": (asking("hasattr(math, 'not_invented_yet')"), "looks for math.not_invented_yet"),
     "newer": (swallowing("math.not_invented_yet"), "a newer Python"),
 }
@@ -89,6 +91,8 @@ RAISED = {
     "input": ("float(input() or 1)", "keyboard"),
     "variable": ("import os\nos.environ['SCALE']", "environment variable"),
     "cuda": ("h.cuda()", "a GPU"),
+    "gpu_timer": ("torch.cuda.Event(enable_timing=True)", "a GPU"),
+    "locale": ("import locale\nlocale.setlocale(locale.LC_ALL, 'zz_ZZ')", "part of the system"),
     "mps": ("torch.ones(1, device='mps')", "a GPU"),
     "meta": ("return h.to('meta')", "a GPU"),
     "tensor_type": ("torch.set_default_tensor_type('torch.cuda.FloatTensor')", "a GPU"),
@@ -105,7 +109,10 @@ RAISED = {
 }
 if sys.version_info < (3, 12):
     RAISED["sumprod"] = ("math.sumprod([1], [1])", "sumprod")
+if sys.version_info < (3, 15):
+    RAISED["builtin"] = ("frozendict()", "a newer Python")
 SLIPS = {
+    "misspelt_variable": "hh.sum()",
     "misspelt_function": "torch.meen(h)",
     "misspelt_method": "h.unsqeeze(0)",
     "misspelt_keyword": "h.sum(dimm=0)",

@@ -2,6 +2,7 @@
 
 import errno
 import linecache
+import locale
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -21,6 +22,11 @@ _NO_THREAD = "can't start new thread"
 # Compiled code passes the system's words on in an exception of its own class. SQLite has words of its own.
 _FILE_WORDS = (*map(os.strerror, (errno.EACCES, errno.EPERM, errno.ENOENT)), "unable to open database")
 _UNKNOWN_MAGIC = re.compile(r"^(Line magic function `%|Cell magic `%%)\w+` not found\.$")
+# Databricks, Fabric, VS Code or Jupyter's server defines these for a notebook. Python defines the last for a script.
+_NAMES_FROM_THE_HOST = (
+    *("dbutils", "spark", "sqlContext", "displayHTML", "notebookutils", "mssparkutils"),
+    *("__vsc_ipynb_file__", "__session__", "__file__"),
+)
 _LONGEST_CHAIN = 10
 
 
@@ -36,6 +42,11 @@ class Origin:
     def line(self) -> str:
         return linecache.getline(self.frame.f_code.co_filename, self.line_number).strip()
 
+    @property
+    def module_called(self) -> str:
+        """The name of the library's module that the line had called into. Empty if the line itself raised."""
+        return self.below[0].f_globals.get("__name__", "") if self.below else ""
+
 
 def need_behind(error: BaseException, origin: Origin | None, expected_errors: Collection[str]) -> Need | None:
     """What the code was denied, if that may be why it raised this error. `expected_errors` are the kit's."""
@@ -47,6 +58,8 @@ def need_behind(error: BaseException, origin: Origin | None, expected_errors: Co
         return None
     if _came_from_an_outward_call(origin):
         return "file"
+    if names_a_device(origin.module_called):
+        return "device"
     if isinstance(error, KeyError) and origin.below and origin.below[-1].f_globals is vars(os):
         return "variable"
     asked_about = need_asked_about(origin.line)
@@ -77,6 +90,9 @@ def _need_shown_by(error: BaseException, expected_errors: Collection[str]) -> Ne
         return "kit"
     if isinstance(error, ImportError) or _UNKNOWN_MAGIC.match(message):
         return "package"
+    lacks_a_hosts_name = isinstance(error, NameError) and error.name in _NAMES_FROM_THE_HOST
+    if lacks_a_hosts_name or isinstance(error, locale.Error):
+        return "system"
     if isinstance(error, EOFError):
         return "keyboard"
     if isinstance(error, MemoryError) or ran_out_of_memory(message) or _NO_THREAD in message:

@@ -171,7 +171,7 @@ class NotebookRunner:
 
         is_unremarkable = error_name in ("NameError", "NotImplementedError", *self._job.expected_errors)
         if statement.is_students and not is_unremarkable:
-            self._report(Note(f"A statement raised {problem}. The rest of the notebook was run."))
+            self._report(Note(f"A statement raised {problem.rstrip('.')}. The rest of the notebook was run."))
 
     def _tidy(self) -> None:
         self._report(Began(Tidying()))

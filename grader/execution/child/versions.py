@@ -15,6 +15,7 @@ _NEWER_SYNTAX = {
     (3, 14): re.compile(r"""\br?tr?["']|^except\*? [\w.]+,""", re.M),
     (3, 15): re.compile(r"^lazy (import|from) |unpacking cannot be used in (dict )?comprehension", re.M),
 }
+_NEWER_BUILTINS = ("ExceptionGroup", "BaseExceptionGroup", "PythonFinalizationError", "frozendict")
 # As Python and its libraries say these things.
 _WITHDRAWN = re.compile(r"was removed|deprecated")
 _NAMED_KEYWORD = re.compile(r"unexpected keyword argument .(\w+)|(\w+). is an invalid keyword argument")
@@ -40,6 +41,8 @@ def may_work_in_another_version(error: BaseException, line: str, variables: Mapp
     """Whether an error may come of our versions. `line` and `variables` are those of the student's code that met it."""
     if isinstance(error, SyntaxError):
         return may_be_newer_syntax(error)
+    if isinstance(error, NameError):
+        return error.name in _NEWER_BUILTINS
     if isinstance(error, AttributeError):
         return bool(_WITHDRAWN.search(str(error))) or _is_unknown_attribute(error, line, variables)
     if isinstance(error, TypeError):
