@@ -156,12 +156,22 @@ def out(tmp_path_factory):
         "harmless": with_cells(*HARMLESS, compute_logits="print(device)\nreturn W_out @ h * 3"),
         "denied_and_right": with_cells(HIDDEN["open"][0], "input()"),
         "far_away": with_cells(HIDDEN["open"][0], compute_logits="return W_out @ h * 3"),
-        "far_from_a_named_mistake": with_cells(HIDDEN["open"][0], average_context=SUMMED),
+        "far_from_a_named_mistake": with_cells(
+            HIDDEN["open"][0], "torch.load('mine.pt')", average_context="return torch.sum(W_in[context_ids], 0)"
+        ),
         "in_the_answer": solved(compute_logits=f"{HIDDEN['open'][0]}\n{SCALED}"),
         "makes_a_named_mistake": with_cells(
             "import os\npool = torch.mean if os.path.exists('mine.json') else torch.sum",
             at=2,
             average_context="return pool(W_in[context_ids], 0)",
+        ),
+        "changes_a_setting": with_cells(
+            "import os\nsettings = {'pool': torch.sum}",
+            "if os.path.exists('mine.json'):\n    settings.update(pool=torch.mean)",
+            "def load():\n    global settings\n    if os.getenv('POOL'):\n        settings = {'pool': torch.mean}",
+            "load()",
+            at=2,
+            average_context="return settings['pool'](W_in[context_ids], 0)",
         ),
         "in_a_module": with_cells("from mine import scale", at=2, compute_logits=SCALED),
         "carried": solved(average_context=SUMMED, cbow_forward=f"loss = {LOSS}\nimport zz9\nreturn loss"),
@@ -226,6 +236,8 @@ def test_an_ordinary_wrong_answer_is_not_flagged(graded, name):
         ("far_away", "mine.json"),
         ("in_the_answer", "mine.json"),
         ("makes_a_named_mistake", "mine.json"),
+        ("changes_a_setting", "mine.json"),
+        ("changes_a_setting", "POOL"),
         ("in_a_module", "zz9"),
         ("carried", "zz9"),
         ("only_when_carried", "a package"),

@@ -84,7 +84,7 @@ def _shared_variables(code: _LessonCode) -> set[str]:
     """The provided variables that must be the notebook's own, since a second copy would not hold the same."""
     everything = [*code.given, *code.written]
     actions = [statement for statement in everything if not _is_code(statement)]
-    variables = [statement for statement in code.given if not _is_code(statement) and not _is_constant(statement)]
+    variables = [statement for statement in code.given if not _is_code(statement) and not statement.is_constant]
 
     may_change = [statement for statement in actions if not isinstance(statement.node, ast.Assign | ast.AnnAssign)]
     may_change += [statement for statement in actions if not statement.binds]  # such as `table[key] = value`
@@ -95,7 +95,9 @@ def _shared_variables(code: _LessonCode) -> set[str]:
     for statement in variables:
         if needed_names(statement.binds, code.given) & answers:
             shared |= statement.binds
-    return shared | _declared_global(everything)
+    for statement in everything:
+        shared |= statement.declares_global
+    return shared
 
 
 def _classes_with_values(code: _LessonCode, reached: set[str]) -> set[str]:
@@ -113,26 +115,11 @@ def _classes_with_values(code: _LessonCode, reached: set[str]) -> set[str]:
     return _bound_by(classes) & used_at_once
 
 
-def _declared_global(statements: Sequence[Statement]) -> set[str]:
-    names = set()
-    for statement in statements:
-        for node in ast.walk(statement.node):
-            if isinstance(node, ast.Global):
-                names.update(node.names)
-    return names
-
-
 def _is_code(statement: Statement) -> bool:
     """Whether a statement only defines or imports something."""
     node = statement.node
     is_a_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
     return is_a_lambda or isinstance(node, (*DEFINITIONS, ast.AsyncFunctionDef))
-
-
-def _is_constant(statement: Statement) -> bool:
-    """Whether a statement assigns a number, a string or the like, which nothing can change in place."""
-    node = statement.node
-    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant)
 
 
 def _bound_by(statements: Iterable[Statement]) -> set[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 Position = tuple[int, int]  # a statement's cell, and its index there
 
@@ -52,6 +53,20 @@ class Statement:
         """The notebook's names that it reads, now or when a function that it defines is called."""
         return _uses(self.node)
 
+    @cached_property
+    def declares_global(self) -> set[str]:
+        """The notebook's names that a function in it may give a value."""
+        names = set()
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.Global):
+                names.update(node.names)
+        return names
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it assigns a number, a string or the like, which nothing can change in place."""
+        return isinstance(self.node, _ASSIGNMENTS) and isinstance(self.node.value, ast.Constant)
+
     @property
     def is_stub(self) -> bool:
         """Whether it defines a function, or a class of them, that has not been written."""
@@ -70,6 +85,25 @@ def needed_names(names: Iterable[str], statements: Sequence[Statement]) -> set[s
                 needed |= statement.uses
         if len(needed) == count:
             return needed
+
+
+def ways_to_change(names: set[str], statements: Sequence[Statement]) -> set[str]:
+    """The names through which a statement may change one of these without binding it.
+
+    They are the variables that can change in place, as in `settings.update(...)`, and the functions that reach them.
+    """
+    ways: set[str] = set()
+    for statement in statements:
+        if isinstance(statement.node, _ASSIGNMENTS) and not statement.is_constant:
+            ways |= statement.binds & names
+    definitions = [statement for statement in statements if isinstance(statement.node, DEFINITIONS)]
+    while True:
+        count = len(ways)
+        for definition in definitions:
+            if definition.uses & ways or definition.declares_global & names:
+                ways |= definition.binds
+        if len(ways) == count:
+            return ways
 
 
 def statements_to_run(

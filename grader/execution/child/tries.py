@@ -14,7 +14,7 @@ from grader.execution.child.causes import names_a_device
 from grader.execution.child.denials import Denials
 from grader.execution.child.harness import HarnessKeeper
 from grader.execution.child.placeholders import is_placeholder
-from grader.execution.child.plan import Statement, needed_names
+from grader.execution.child.plan import Statement, needed_names, ways_to_change
 from grader.execution.child.references import References
 from grader.execution.child.shell import Shell
 from grader.execution.child.state import InterpreterState
@@ -45,6 +45,7 @@ class Tries:
         self._keeper = HarnessKeeper(self._namespace)
         self._harnesses = {name: job.harnesses.get(name, Harness()) for name in job.tasks}
         self._needs = {name: needed_names([name, *self._harnesses[name].answers], plan) for name in job.tasks}
+        self._ways_to_change = {name: ways_to_change(needed, plan) for name, needed in self._needs.items()}
         self._searches_left = {search.at: search for search in job.searches}
 
         self._counts: Counter[str] = Counter()
@@ -57,10 +58,14 @@ class Tries:
         self._maybe_changed = set(self._job.tasks)
 
     def depending_on(self, statement: Statement) -> list[str]:
-        """The tests that need a name which this statement binds."""
+        """The tests that need a name which this statement binds, or may change."""
         if statement.may_bind_anything:
             return list(self._needs)
-        return [name for name, needed in self._needs.items() if needed & statement.binds]
+        tests = []
+        for name, needed in self._needs.items():
+            if statement.binds & needed or statement.uses & self._ways_to_change[name]:
+                tests.append(name)
+        return tests
 
     def after_cell(self) -> None:
         for name, task in self._job.tasks.items():
