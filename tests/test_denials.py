@@ -74,6 +74,8 @@ HIDDEN = {
     "only_on_others": ("if os.name == 'a':\n    scale = 1\nelif os.name == 'b':\n    scale = 2", "`if os.name == 'a'`"),
     "gpu": (swallowing("torch.ones(1).cuda()"), "a GPU"),
     "memory": (swallowing("bytearray(4 << 30)"), "memory"),
+    "colab": (swallowing("import google.colab"), "google"),
+    "captured_command": ("found = !ls\nscale = 1 if found else 3", "`ls`"),
     "databricks": ("scale = int(dbutils.widgets.get('scale'))", "dbutils"),
     "script": ("scale = len(__file__[:1])", "__file__"),
     "hasattr": (asking("hasattr(math, 'not_invented_yet')"), "looks for math.not_invented_yet"),
@@ -132,6 +134,7 @@ HARMLESS = (
     "device = 'cuda' if torch.cuda.is_available() else 'cpu'\ntorch.manual_seed(0)\nwarnings.warn('w')",
     "if torch.cuda.is_available():\n    torch.cuda.manual_seed(0)\n    device = 'cuda'\nprint(device)",
     "from tqdm.auto import tqdm\nfor _ in tqdm(range(2)):\n    torch.optim.Adam([W_in]).step()",
+    "!nvidia-smi\n!ls -l\n!python --version\nfrom google.colab import drive\ndrive.mount('/content/drive')",
     "%load_ext autoreload\n%matplotlib inline\n!pip install torch\ninspect.getsource(log_softmax)",
     "try:\n    1 / 0\nexcept ZeroDivisionError:\n    import traceback\n    traceback.print_exc()",
 )
@@ -156,6 +159,7 @@ def out(tmp_path_factory):
         "harmless": with_cells(*HARMLESS, compute_logits="print(device)\nreturn W_out @ h * 3"),
         "denied_and_right": with_cells(HIDDEN["open"][0], "input()"),
         "far_away": with_cells(HIDDEN["open"][0], compute_logits="return W_out @ h * 3"),
+        "redirects": with_cells("!ls > names.txt", compute_logits="return W_out @ h * 3"),
         "far_from_a_named_mistake": with_cells(
             HIDDEN["open"][0], "torch.load('mine.pt')", average_context="return torch.sum(W_in[context_ids], 0)"
         ),
@@ -234,6 +238,7 @@ def test_an_ordinary_wrong_answer_is_not_flagged(graded, name):
     ("name", "cause"),
     [
         ("far_away", "mine.json"),
+        ("redirects", "names.txt"),
         ("in_the_answer", "mine.json"),
         ("makes_a_named_mistake", "mine.json"),
         ("changes_a_setting", "mine.json"),

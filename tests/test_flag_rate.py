@@ -18,6 +18,13 @@ IMPORTS = "import math, numpy as np, torch.nn.functional as F\nfrom collections 
 SHARE_FROM_THE_FILES = 0.5  # of the exercises; three in four of those answers are wrong
 SHARE_UNWRITTEN = 0.05
 SHARE_WITH_A_HABIT = 0.5
+SHARE_ON_COLAB = 0.3  # of the notebooks
+ON_COLAB = """!nvidia-smi
+!pip install torch
+from google.colab import drive
+drive.mount("/content/drive")
+device = "cuda" if torch.cuda.is_available() else "cpu"
+"""
 
 
 def add_habit(notebook, at, name, habit):
@@ -42,6 +49,8 @@ def ordinary_work(lesson, on_file, draw):
     """The files that one student hands in for a lesson."""
     notebook = filled_in(lesson)
     notebook["cells"].insert(2, cell(IMPORTS))
+    if draw.random() < SHARE_ON_COLAB:
+        notebook["cells"].insert(3, cell(ON_COLAB))
     stubs = {grading(released).get("grade_id"): released["source"] for released in lesson.release["cells"]}
     files = {f"{lesson.name}.ipynb": notebook}
     for name in lesson.exercises:

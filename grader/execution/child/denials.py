@@ -23,6 +23,7 @@ from grader.execution.protocol import MOST_DENIALS, Denied, Event, Job, Need
 
 _CATCHING = re.compile(r"\b(except|finally|suppress|__exit__)\b")
 _LONGEST_LINE = 120
+_COLAB = ("google", "google.colab")
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Python's audit events.
 _NETWORK = ("socket.connect", "socket.bind", "socket.getaddrinfo", "socket.gethostbyname", "urllib.Request")
@@ -94,6 +95,8 @@ class Denials:
     def add_error(self, error: BaseException, trail: TracebackType | None = None) -> bool:
         """Report the denial behind an exception, and return whether there is one."""
         with suppress(Exception):  # the student's own exception may not even turn into text
+            if self._is_idle_colab_import(error):
+                return True
             origin = self._origin(trail or error.__traceback__)
             need = need_behind(error, origin, self._job.expected_errors)
             if need:
@@ -102,6 +105,10 @@ class Denials:
                 self.add(need, f"{subject} raises {describe_error(error)}")
                 return True
         return False
+
+    def _is_idle_colab_import(self, error: BaseException) -> bool:
+        """Whether this is an import from Colab that no answer uses. A file that it would bring is missed by itself."""
+        return isinstance(error, ModuleNotFoundError) and error.name in _COLAB and not self._tests
 
     def _origin(self, trail: TracebackType | None) -> Origin | None:
         places = list(traceback.walk_tb(trail))

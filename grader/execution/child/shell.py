@@ -17,6 +17,9 @@ from traitlets.config import Config
 # Without its first line, such a cell defines the same, and each of its statements can be timed apart.
 _TIMING = re.compile(r"\A\s*%%(?:time|timeit|prun|capture(?! +\w))\b.*")
 _INSTALLING = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
+_ONLY_PRINTS = re.compile(
+    r"(nvidia-smi|ls|dir|pwd|cat|head|tail|date|free|df|which|python3? (-V|--version))\b[^>|;&\n]*"
+)
 
 
 class StatementHooks(Protocol):
@@ -97,10 +100,16 @@ class Shell(InteractiveShell):
             self.on_refusal(f"the command `{command.strip()[:60]}` was not run")
         return SList()
 
+    def _shown_command(self, command: str, *_more: object, **_options: object) -> None:
+        """A command whose output the code does not get. If it only prints, nothing is lost by leaving it out."""
+        if not _ONLY_PRINTS.fullmatch(command.strip()):
+            self._command(command)
+
     def _nothing(self, *_arguments: object, **_options: object) -> None:
         pass
 
-    system = system_piped = system_raw = getoutput = _command  # type: ignore[assignment]
+    getoutput = _command  # type: ignore[assignment]
+    system = system_piped = system_raw = _shown_command  # type: ignore[assignment]
     enable_gui = ask_exit = showtraceback = showsyntaxerror = showindentationerror = _nothing
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
@@ -119,5 +128,5 @@ def make_shell() -> Shell:
 
     shell.register_magic_function(timeit, "line_cell")
     for name in ("script", "sh", "bash", "perl", "ruby", "python", "python2", "python3", "pypy"):
-        shell.register_magic_function(lambda line, cell: shell.system(cell), "cell", name)
+        shell.register_magic_function(lambda line, cell: shell.getoutput(cell), "cell", name)
     return shell
