@@ -12,21 +12,27 @@ CALLING = """
 grad_A = numerical_gradient(lambda A: small_loss(x, y, A, v), A, 1e-6)
 return grad_A, numerical_gradient(lambda V: small_loss(x, y, A, V[0]), v[None], 1e-6)[0]
 """
-UNATTEMPTED = {
-    "stub": "# YOUR CODE HERE\nraise NotImplementedError()",
-    "pass": "pass",
-    "dots": "...",
-    "none": "return None",
-    "zeros": "grad = torch.zeros_like(W)\nreturn grad",
-    "argument": "return W",
-    "to_do": "print('later')\nraise Exception('to do')",
-    "deleted": "pass",
-}
-ATTEMPTED = {
-    "wrong": "return (f(W + eps) - f(W)) / eps",
-    "no_return": "(f(W + eps) - f(W)) / eps",
-    "not_python": "return (f(W",
-}
+UNATTEMPTED = {"stub": "# YOUR CODE HERE\nraise NotImplementedError()", "pass": "pass", "deleted": "pass"}
+ATTEMPTED = {"wrong": "return (f(W + eps) - f(W)) / eps", "not_python": "return (f(W"}
+# These are tried through `hidden_test`, which shares the rule and starts no child.
+PLACEHOLDERS = (
+    "return torch.rand_like(W)",
+    "grad = torch.zeros_like(W)\nreturn grad",
+    "return W",
+    "print('later')\nraise TypeError('to do')",
+    "return torch.zeros(W.shape[0], W.shape[-1], device=W.device).double()",
+    "rows = W.shape[0]\nraise NotImplementedError()",
+    "for i in range(len(W)):\n    pass\nreturn W.detach()",
+    "return W * 0",
+    "return 0.0 * W",
+)
+SHORT_ATTEMPTS = (
+    "(f(W + eps) - f(W)) / eps",
+    "return W[0]",
+    "return W * eps",
+    "return W / W.shape[0]",
+    "return [f(row) for row in W]",
+)
 
 
 def calling(name):
@@ -40,6 +46,7 @@ def calling(name):
 def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("carrying")
     files = {f"{name}.ipynb": calling(name) for name in UNATTEMPTED | ATTEMPTED}
+    files["right.ipynb"] = filled_in(GRADIENT, {"mended_gradient": CALLING})
     return grade(write(folder / "class", files), folder / "out")
 
 
@@ -55,6 +62,25 @@ def test_a_call_of_an_unattempted_exercise_earns_nothing_and_is_told_why(graded,
 def test_a_call_of_an_attempted_exercise_earns_its_marks(graded, name):
     result = graded[name]["exercises"]["mended_gradient"]
     assert (result["score"], result["carried_from"]) == (3, ["numerical_gradient"])
+
+
+@pytest.mark.parametrize("name", ["right", "wrong"])
+def test_an_estimate_is_flagged_whether_or_not_its_marks_are_carried(graded, name):
+    assert (graded[name]["exercises"]["mended_gradient"]["score"], graded[name]["needs_look"]) == (3, True)
+    assert "mended_gradient may be a numerical estimate" in " ".join(graded[name]["notes"])
+
+
+@pytest.mark.parametrize("body", PLACEHOLDERS)
+def test_a_placeholder_is_no_attempt(body):
+    notebook = filled_in(GRADIENT, {"numerical_gradient": body, "mended_gradient": CALLING})
+    with pytest.raises(AssertionError, match="earns no marks"):
+        hidden_test("mended_gradient", Desk(notebook).names)
+
+
+@pytest.mark.parametrize("body", SHORT_ATTEMPTS)
+def test_a_short_wrong_answer_is_an_attempt(body):
+    notebook = filled_in(GRADIENT, {"numerical_gradient": body, "mended_gradient": CALLING})
+    assert hidden_test("mended_gradient", Desk(notebook).names) == 3
 
 
 def test_the_hidden_test_keeps_the_same_rule():
