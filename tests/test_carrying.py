@@ -13,12 +13,11 @@ grad_A = numerical_gradient(lambda A: small_loss(x, y, A, v), A, 1e-6)
 return grad_A, numerical_gradient(lambda V: small_loss(x, y, A, V[0]), v[None], 1e-6)[0]
 """
 UNATTEMPTED = {"stub": "# YOUR CODE HERE\nraise NotImplementedError()", "pass": "pass", "deleted": "pass"}
-ATTEMPTED = {"wrong": "return (f(W + eps) - f(W)) / eps", "not_python": "return (f(W"}
+ATTEMPTED = {"wrong": "return (f(W + eps) - f(W)) / eps", "not_python": "return (f(W", "echo": "return W"}
 # These are tried through `hidden_test`, which shares the rule and starts no child.
 PLACEHOLDERS = (
     "return torch.rand_like(W)",
     "grad = torch.zeros_like(W)\nreturn grad",
-    "return W",
     "print('later')\nraise TypeError('to do')",
     "return torch.zeros(W.shape[0], W.shape[-1], device=W.device).double()",
     "rows = W.shape[0]\nraise NotImplementedError()",
@@ -29,6 +28,7 @@ PLACEHOLDERS = (
 SHORT_ATTEMPTS = (
     "(f(W + eps) - f(W)) / eps",
     "return W[0]",
+    "return f(W)",
     "return W * eps",
     "return W / W.shape[0]",
     "return [f(row) for row in W]",
@@ -68,6 +68,10 @@ def test_a_call_of_an_attempted_exercise_earns_its_marks(graded, name):
 def test_an_estimate_is_flagged_whether_or_not_its_marks_are_carried(graded, name):
     assert (graded[name]["exercises"]["mended_gradient"]["score"], graded[name]["needs_look"]) == (3, True)
     assert "mended_gradient may be a numerical estimate" in " ".join(graded[name]["notes"])
+
+
+def test_marks_carried_from_an_answer_that_only_hands_back_its_argument_are_flagged(graded):
+    assert [name for name, result in graded.items() if "Is that an attempt?" in " ".join(result["notes"])] == ["echo"]
 
 
 @pytest.mark.parametrize("body", PLACEHOLDERS)

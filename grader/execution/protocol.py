@@ -164,6 +164,7 @@ class Tried:
     outcomes: Sequence[Outcome] = ()  # of an exercise
     test_error: str = ""  # the class of the exception that stopped a plain test
     is_placeholder: bool = False  # the function works nothing out, as if its body were `pass`
+    is_echo: bool = False  # it only hands back an argument, or a call of one
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ def never_reached(test: Item) -> str:
     return f"{test.id} has code that was never reached."
 
 
+def carried_from_an_echo(test: Item, name: str) -> str:
+    return f"{test.id} has marks carried forward from {name}, which only hands back an argument. Is that an attempt?"
+
+
 def changed_harness(test: Item) -> str:
     return (
         f"{test.id} was marked with the lesson's own version of the code that the lesson provides. "

@@ -70,6 +70,7 @@ class _Marking:
         self._best: dict[str, JudgedTry] = {}  # by test
         self._ever_wrong: set[str] = set()  # the tests that failed any try
         self._unattempted: set[str] = set()
+        self._echoes: set[str] = set()  # the exercises that may or may not have been attempted
         self._doubts: list[str] = []
         self._denials = denials_of(self._job, self._observations)
         self._machine_failed = self._observations.machine_failed
@@ -82,6 +83,10 @@ class _Marking:
             self._ever_wrong.add(test.id)
         if not best.verdict.passed:
             best = self._carried_forward(test, best)
+        if best.verdict.share:
+            self._doubts += [
+                doubts.carried_from_an_echo(test, name) for name in best.carried_from if name in self._echoes
+            ]
 
         why_unreached = doubts.why_unreached(test, best, self._observations)
         if why_unreached:
@@ -89,6 +94,8 @@ class _Marking:
             self._doubts.append(doubts.never_reached(test))
         elif all(judged.is_blank for judged in tries):
             self._unattempted.add(test.id)
+        elif all(judged.is_blank or judged.is_echo for judged in tries):
+            self._echoes.add(test.id)
         if not best.verdict.passed:
             key = self._keys.get(test.id)
             self._doubts += doubts.doubts_about_lost_marks(

@@ -46,6 +46,10 @@ class JudgedTry:
         return not self.verdict.attempted
 
     @property
+    def is_echo(self) -> bool:
+        return isinstance(self.event, Tried) and self.event.is_echo and not self.verdict.passed
+
+    @property
     def cell(self) -> int | None:
         """The number of the cell that the verdict is about, as the child gave it."""
         if isinstance(self.event, NotDefined):

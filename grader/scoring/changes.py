@@ -104,6 +104,8 @@ def _on_file(old: Standing | None, final: FinalMark, forgettings: Forgettings) -
         return ""
     if submission.main_upload in forgettings.brought_back:
         return f"{submission.called} was brought back with `cbow forget --undo`."
+    if had_a_mark and submission.behind:
+        return f'The file "{submission.origin}" now counts, as the best attempt.'
     through_group = "" if submission.own else f' It is the work of the group "{submission.group}".'
     return f'The file "{submission.origin}" {"now counts" if had_a_mark else "is new"}.{through_group}'
 

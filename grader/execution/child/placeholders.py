@@ -24,9 +24,11 @@ _WORKING = (
 
 
 def is_placeholder(answer: object) -> bool:
-    """Whether an answer is no function, or only gives up or returns nothing, a constant, an argument or zeros."""
+    """Whether an answer is no function, or only gives up or returns nothing, a constant or zeros."""
     if not callable(answer):
         return True
+    if is_echo(answer):
+        return False
     function = innermost(answer)
     if not isinstance(function, FunctionType) or function.__closure__:
         return False
@@ -34,6 +36,19 @@ def is_placeholder(answer: object) -> bool:
         if name not in _IDLE_NAMES and not isinstance(function.__globals__.get(name), ModuleType):
             return False
     return not _works_something_out(function)
+
+
+def is_echo(answer: object) -> bool:
+    """Whether an answer only hands back an argument, or a call of one. That may be a placeholder, or a poor attempt."""
+    function = innermost(answer) if callable(answer) else None
+    if not isinstance(function, FunctionType) or function.__code__.co_names:
+        return False
+    code = function.__code__
+    instructions = list(dis.get_instructions(code))
+    if any(instruction.opname.startswith(_WORKING) for instruction in instructions):
+        return False
+    parameters = code.co_varnames[: code.co_argcount]
+    return any(instruction.opcode in dis.haslocal and instruction.argval in parameters for instruction in instructions)
 
 
 def _works_something_out(function: FunctionType) -> bool:

@@ -13,7 +13,7 @@ from checker.search import locate
 from grader.execution.child.causes import names_a_device
 from grader.execution.child.denials import Denials
 from grader.execution.child.harness import HarnessKeeper
-from grader.execution.child.placeholders import is_placeholder
+from grader.execution.child.placeholders import is_echo, is_placeholder
 from grader.execution.child.plan import Statement, needed_names, ways_to_change
 from grader.execution.child.references import References
 from grader.execution.child.shell import Shell
@@ -128,6 +128,7 @@ class Tries:
             outcomes=outcomes,
             test_error=test_error,
             is_placeholder=is_placeholder(function),
+            is_echo=is_echo(function),
         )
         self._report(tried)
 
