@@ -1,5 +1,6 @@
 """Mark an exercise in the notebook's own kernel, as stock nbgrader's hidden tests do."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,8 +40,16 @@ def verdict_in_kernel(course: Course, name: str, namespace: Mapping[str, Any]) -
     wrong_earlier = [exercise for exercise in earlier_exercises(lesson, name) if not judged(exercise).passed]
     if not wrong_earlier:
         return verdict
-    unattempted = [exercise for exercise in wrong_earlier if is_placeholder(notebook.get(exercise))]
+    unattempted = [exercise for exercise in wrong_earlier if not _was_attempted(exercise, notebook)]
     carried = carry_forward(
         lesson, course.hidden_key(name), verdict, wrong_earlier=wrong_earlier, unattempted=unattempted, retry=retry
     )
     return carried.verdict if carried else verdict
+
+
+def _was_attempted(exercise: str, notebook: Mapping[str, Any]) -> bool:
+    """Whether the notebook has more than a placeholder. Invalid Python shows only among IPython's inputs."""
+    if exercise in notebook:
+        return not is_placeholder(notebook[exercise])
+    definition = re.compile(rf"(?m)^def {re.escape(exercise)}\b")
+    return any(definition.search(source) for source in notebook.get("_ih", ()))
