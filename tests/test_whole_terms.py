@@ -180,7 +180,7 @@ def prepared(tmp_path_factory):
         yield home
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(3, 60))])
+@pytest.mark.parametrize("seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(5, 60))])
 def test_every_mark_is_right_or_somebody_is_told(tmp_path, prepared, seed):
     out = write(tmp_path / "out", {".cbow.lock": ""})
     for cache in ("judged", "keys"):
