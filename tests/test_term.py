@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import sqlite3
@@ -37,6 +38,7 @@ from grader.course.lessons import Lesson
 from grader.examples import filled_in
 
 DUE = ("--due", "2027-01-31", "--late-penalty", 10)
+TIME_OF_A_RUN = re.compile(rb"<time .*?</time>")
 
 
 def sent(folder, student, day, notebook=RIGHT):
@@ -192,7 +194,7 @@ def visible(out):
     ]
     with closing(sqlite3.connect(out / "gradebook.db")) as book:
         marks = sorted(book.execute("SELECT coalesce(auto_score, -1) FROM grade"))
-    return {path.relative_to(out): path.read_bytes() for path in paths}, marks
+    return {path.relative_to(out): TIME_OF_A_RUN.sub(b"", path.read_bytes()) for path in paths}, marks
 
 
 def test_a_run_that_is_killed_at_any_step_leaves_the_old_results_or_the_new(tmp_path, late_class):
