@@ -5,6 +5,9 @@ solutions/    the source of each lesson
 exercises/    references, cases and mistakes, and the term's seed
 notebooks/    the lessons as students get them, written by `cbow build`
 <kit>/keys/   the visible keys, likewise
+
+An ordinary nbgrader course is in nbgrader_course.py. conversion.py has nbgrader read it, and joined.py makes a lesson
+of each assignment. finding.py tells which course a command is about.
 """
 
 import importlib
@@ -150,12 +153,19 @@ class Course:
 
 
 def find_course() -> Course:
-    """The course that CBOW_COURSE names, or that the working folder lies in, or else the bundled one."""
+    """The course that a notebook's `hidden_test` belongs to: CBOW_COURSE's, the working folder's, or the bundled one.
+
+    A command uses finding.py, which also knows ordinary nbgrader courses.
+    """
     start = Path(os.environ.get("CBOW_COURSE") or ".").resolve()
     for folder in (start, *start.parents):
         course = course_at(folder)
         if course:
             return course
+    return bundled_course()
+
+
+def bundled_course() -> Course:
     return Course(BUNDLED, editable=not BUNDLED.is_relative_to(PACKAGE))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from grader.course.outline import Cell, Outline
 from grader.errors import UsageError
@@ -34,6 +34,8 @@ class Item:
     source: str  # with its hidden test, or its model answer
     prompt: str = ""  # the text above a written answer
     exercise: str | None = None  # what its `hidden_test` names
+    notebook: str = ""  # which of an nbgrader assignment's it is in
+    form: Literal["words", "code", "task"] = "words"  # in which a question is answered
 
     def marks_for(self, share: float) -> float:
         return float(min(round(self.points * share, 2), self.points))
@@ -47,6 +49,10 @@ class Lesson:
     source_path: Path
     release_path: Path
     released_cells_path: Path | None = None
+
+    def copies(self) -> tuple[bytes, bytes]:
+        """The source and the release, as a graded folder keeps them."""
+        return self.source_path.read_bytes(), self.release_path.read_bytes()
 
     @cached_property
     def source(self) -> Notebook:
@@ -137,6 +143,10 @@ class Lesson:
                 cell_of[name] = grade_id
         return cell_of
 
+    def answer_cells_of(self, test: str) -> list[str]:
+        """The grade ids of the answer cells that a test is about."""
+        return [self.cell_of[test]] if test in self.cell_of else []
+
     @cached_property
     def _provided(self) -> set[str]:
         released = {cell.source.strip() for cell in self.outline.cells}
@@ -187,6 +197,10 @@ def tags(cell: RawCell) -> list[str]:
     return cell.get("metadata", {}).get("tags", [])
 
 
+def headings_in(markdown: str) -> list[str]:
+    return _HEADING.findall(_CODE_BLOCK.sub("", markdown))
+
+
 def read_notebook(path: Path) -> Notebook:
     """One of the course's own notebooks, with each cell's source as one string."""
     try:
@@ -220,4 +234,4 @@ def _outline_cell(cell: RawCell) -> Cell:
 def _headings(cell: RawCell) -> list[str]:
     if cell["cell_type"] != "markdown" or grading(cell).get("solution"):
         return []
-    return _HEADING.findall(_CODE_BLOCK.sub("", cell["source"]))
+    return headings_in(cell["source"])

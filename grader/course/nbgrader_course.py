@@ -1,0 +1,104 @@
+"""An ordinary nbgrader course, which is read and never written to."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from grader.course.conversion import CONFIG, Conversion, ConvertedAssignment, convert
+from grader.course.joined import JoinedLesson, join
+from grader.course.manifest import Manifest
+from grader.course.outline import Outline
+from grader.errors import UsageError
+
+_GRADED_FOLDERS_FILE = "cbow.json"  # such a folder is laid out like a course, and is none
+_MOVES_THE_SOURCE = re.compile(r"^[^#\n]*\b(source_directory|directory_structure)\b", re.M)
+_USES_OUR_TESTS = re.compile(r"^from grader import hidden_test$", re.M)
+
+
+@dataclass(frozen=True)
+class NbgraderCourse:
+    """A folder with source/, and perhaps a config. Each assignment is a lesson."""
+
+    root: Path
+    _finished: dict[str, JoinedLesson] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def conversion(self) -> Conversion:
+        return convert(self.root)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        course_id = self.conversion.course_id or self.root.name
+        return Manifest(id=course_id, title=course_id)
+
+    @cached_property
+    def lessons(self) -> dict[str, JoinedLesson]:
+        """Every assignment, well enough to recognise it. Only `lesson` gives one that is fit to grade."""
+        return {assignment.name: join(assignment) for assignment in self.conversion.assignments}
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        outlines = []
+        for name, lesson in self.lessons.items():
+            assignment = self.assignment(name)
+            overwritten = [path for path in assignment.files if path not in assignment.students_own]
+            outlines.append(replace(lesson.outline, handed_out=tuple(overwritten), provided_code=self.code_of(name)))
+        return outlines
+
+    def assignment(self, name: str) -> ConvertedAssignment:
+        """The assignment with this name, in any letter case."""
+        by_name = {assignment.name: assignment for assignment in self.conversion.assignments}
+        by_folded_name = {known.casefold(): assignment for known, assignment in by_name.items()}
+        found = by_name.get(name) or by_folded_name.get(name.casefold())
+        if not found:
+            raise UsageError(f"There is no assignment {name} in {self.root}. It has {', '.join(by_name)}.")
+        return found
+
+    def lesson(self, name: str) -> JoinedLesson:
+        """An assignment with its AUTOTEST cells written. It refuses one that cannot be graded."""
+        assignment = self.assignment(name)
+        if assignment.name not in self._finished:
+            _require_sound(assignment)
+            if any(notebook.has_autotests for notebook in assignment.notebooks):
+                (assignment,) = convert(self.root, with_autotests_of=assignment.name).assignments
+                _require_sound(assignment)
+            self._finished[assignment.name] = _require_gradable(join(assignment))
+        return self._finished[assignment.name]
+
+    def code_of(self, name: str) -> tuple[str, ...]:
+        """An assignment's code cells, and the modules that come with it."""
+        assignment = self.assignment(name)
+        cells = [cell["source"] for cell in self.lessons[name].source["cells"] if cell["cell_type"] == "code"]
+        paths = [Path(assignment.folder, path) for path in assignment.files if path.endswith(".py")]
+        return (*cells, *(path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file()))
+
+
+def nbgrader_course_at(root: Path, *, was_chosen: bool) -> NbgraderCourse | None:
+    """The nbgrader course whose top folder this is, if it is one.
+
+    A config alone makes one of a folder that `was_chosen`. In a folder further up, it may be a server's or a user's.
+    """
+    if (root / _GRADED_FOLDERS_FILE).exists():
+        return None
+    config = root / CONFIG
+    if config.is_file() and (was_chosen or _MOVES_THE_SOURCE.search(config.read_text(errors="replace"))):
+        return NbgraderCourse(root)
+    notebooks = (path for path in root.glob("source/*/*.ipynb") if path.is_file())
+    return NbgraderCourse(root) if any(b'"nbgrader"' in path.read_bytes() for path in notebooks) else None
+
+
+def _require_sound(assignment: ConvertedAssignment) -> None:
+    if assignment.problem:
+        raise UsageError(f"{assignment.name} cannot be graded. {assignment.problem.removesuffix('.')}.")
+
+
+def _require_gradable(lesson: JoinedLesson) -> JoinedLesson:
+    if not lesson.tests and not lesson.questions:
+        raise UsageError(f"{lesson.name} cannot be graded: none of its cells carries marks.")
+    if any(_USES_OUR_TESTS.search(test.source) for test in lesson.tests):
+        raise UsageError(
+            f"{lesson.name} calls `hidden_test`, and so belongs to a course with a course.toml. "
+            "Give that course with --course, or run cbow outside this one."
+        )
+    return lesson
