@@ -9,11 +9,14 @@ It goes one way, in five parts. uploads.py drives the first three, and choosing.
                   recognising.py and lesson_names.py tell which lesson it is,
                   work.py takes out the student's code, less the cell that set_up.py knows,
                   written.py finds the written answers, with landmarks.py, walk.py and prose.py.
+                  For an nbgrader assignment, recognising_notebooks.py tells which notebook it is,
+                  and copies.py takes out the work, with matching.py.
 3. Label          layouts.py works out, among the places.py of a download, what each sender handed in.
 4. Find owners    owners.py matches labels to the roster, and by_sender.py gathers each student's uploads.
                   sightings.py tells a file that was handed in again from one that was only downloaded again.
 5. Choose         lesson_choice.py says which lessons the class meant, and groups.py who shares work.
                   attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and left_out.py.
+                  assembling.py puts an nbgrader assignment's notebooks together.
                   modules.py and data_files.py add what the code loads, with companions.py and file_references.py.
 
 Beside those, adjustments.py reads the instructor's exceptions, forgetting.py finds the files that are to be set aside,

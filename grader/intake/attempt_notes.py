@@ -66,6 +66,10 @@ def _on_chosen(chosen: Attempt) -> Note | None:
         return Note(f"Only Jupyter's automatic copy, {upload}, could be read. It may be out of date.", needs_look=True)
     if chosen.work.incidental:
         return Note(f"These answers were found in {upload}, which is mainly another lesson's.", needs_look=True)
+    notebook = chosen.work.notebook
+    if notebook:
+        is_renamed = base_name(upload.name) != f"{notebook}.ipynb"
+        return Note(f"The file {upload} was recognised as {notebook}.") if is_renamed else None
     if lesson in upload.name and base_name(upload.name) != f"{lesson}.ipynb":
         return Note(f"The file {upload} was recognised as {lesson}.")
     return None

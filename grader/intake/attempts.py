@@ -5,11 +5,14 @@ are offered too, since only their marks tell whether they are better.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from types import MappingProxyType
 
 from grader.assignment import AttemptRule
+from grader.course.outline import Outline
+from grader.intake.assembling import Part, assembled, versions, without_handed_out
 from grader.intake.attempt_notes import Note, flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
 from grader.intake.data_files import with_data_files
 from grader.intake.left_out import flag_answers_left_out
@@ -21,6 +24,7 @@ from grader.lms.labels import Student
 Contenders = list[Submission]  # the latest attempt, or those that tie for that, and then the earlier ones
 
 _MOST_EARLIER_ATTEMPTS = 20  # that are marked
+_NO_OUTLINES: Mapping[str, Outline] = MappingProxyType({})
 
 
 def submissions(
@@ -30,13 +34,16 @@ def submissions(
     assigned: Collection[str],
     *,
     by_products: tuple[str, ...] = (),
+    outlines: Mapping[str, Outline] = _NO_OUTLINES,
     rule: AttemptRule = "latest",
 ) -> Iterator[Contenders]:
     """The contenders for each of the `lessons` that these files hold, or were meant to hold and do not.
 
     A file that cannot be read, and gives no hint of its lesson, is taken to be for the `assigned` ones.
     `by_products` names the files that running a lesson leaves behind, which hold no written answer.
+    An nbgrader assignment needs its outline, which tells its notebooks and the files that came with it.
     """
+    sent = without_handed_out(sent, [outlines[lesson] for lesson in lessons if lesson in outlines]) or sent
     sent = sorted(sent, key=lambda upload: (upload.name, upload.sequence, upload.id))
     modules = modules_among(sent)
     uploads = without_loaded_modules(sent, modules) or sent
@@ -45,15 +52,17 @@ def submissions(
     failures = _failures_by_lesson(without_work, lessons=lessons, assigned=assigned, attempted=set(attempts))
 
     for lesson in attempts:
-        ranking = rank(attempts[lesson])
+        outline = outlines.get(lesson)  # the course may have lost it since
+        provided_code = outline.provided_code if outline else ()
+        has_questions = not outline or not outline.notebooks or bool(outline.questions)
         contenders = []
-        for attempt, behind in _contending(ranking):
-            submission = _graded(student, attempt, ranking, failures.get(lesson, []), rule)
-            submission = replace(submission, behind=behind)
-            submission = with_modules(submission, attempt.upload, modules)
-            submission = with_data_files(submission, attempt.upload, sent, by_products)
+        for submission, attempt in _candidates(student, attempts[lesson], failures.get(lesson, []), outline, rule):
+            submission = with_modules(submission, attempt.upload, modules, provided_code)
+            submission = with_data_files(submission, attempt.upload, sent, by_products, provided_code)
             submission = flag_answers_left_out(submission, attempt.work, without_work)
-            contenders.append(flag_answer_elsewhere(submission, without_work, by_products))
+            if has_questions:
+                submission = flag_answer_elsewhere(submission, without_work, by_products)
+            contenders.append(submission)
         yield contenders
     for lesson in sorted(failures.keys() - attempts.keys()):
         yield [_unreadable(student, lesson, failures[lesson])]
@@ -93,6 +102,33 @@ def _failures_by_lesson(
         for lesson in meant_for:
             failures[lesson].append(upload)
     return dict(failures)
+
+
+def _candidates(
+    student: Student,
+    attempts: Sequence[Attempt],
+    failures: Sequence[Upload],
+    outline: Outline | None,
+    rule: AttemptRule,
+) -> Iterator[tuple[Submission, Attempt]]:
+    """The submissions that are to be marked, each with its main attempt: of several notebooks, the fullest."""
+    by_notebook = defaultdict(list)
+    for attempt in attempts:
+        by_notebook[attempt.work.notebook].append(attempt)
+    parts = {}
+    for notebook in sorted(by_notebook):
+        ranking = rank(by_notebook[notebook])
+        parts[notebook] = [
+            Part(attempt, replace(_graded(student, attempt, ranking, failures, rule), behind=behind))
+            for attempt, behind in _contending(ranking)
+        ]
+    everything = [part for of_notebook in parts.values() for part in of_notebook]
+    if not outline or not outline.notebooks:
+        yield from ((part.submission, part.attempt) for part in everything)
+        return
+    for version, behind in versions(parts):
+        fullest = max(version.values(), key=lambda part: part.attempt.work.attempted)
+        yield replace(assembled(version, outline, everything), behind=behind), fullest.attempt
 
 
 def _contending(ranking: Ranking) -> Iterator[tuple[Attempt, int]]:

@@ -31,7 +31,7 @@ def choose(found: Senders, assignment: Assignment, directory: Directory) -> list
         group = groups.by_member.get(student_id)
         uploads = group.uploads if group else found.sent.get(student_id, [])
         set_aside = group.set_aside if group else found.set_aside.get(student_id, [])
-        handed_in = _handed_in(student, uploads, assignment, directory.by_products)
+        handed_in = _handed_in(student, uploads, assignment, directory)
         for contenders in _for_each_lesson(student, handed_in, group, assignment):
             contenders = [_with_last_time(submission, [*uploads, *set_aside]) for submission in contenders]
             contenders = [_with_set_aside(submission, set_aside, found.sent_again) for submission in contenders]
@@ -79,11 +79,19 @@ def _with_doubt_of_lms(submission: Submission, directory: Directory) -> Submissi
 
 
 def _handed_in(
-    student: Student, uploads: Sequence[Upload], assignment: Assignment, by_products: tuple[str, ...]
+    student: Student, uploads: Sequence[Upload], assignment: Assignment, directory: Directory
 ) -> dict[str, Contenders]:
     """The contenders in a student's uploads, by lesson: for the assigned ones, and any other that they meant."""
     lessons = {*assignment.lessons, *meant_by(uploads)}
-    found = submissions(student, uploads, lessons, assignment.lessons, by_products=by_products, rule=assignment.attempt)
+    found = submissions(
+        student,
+        uploads,
+        lessons,
+        assignment.lessons,
+        by_products=directory.by_products,
+        outlines=directory.recogniser.outlines,
+        rule=assignment.attempt,
+    )
     return {contenders[0].lesson: contenders for contenders in found}
 
 

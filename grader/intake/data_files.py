@@ -38,12 +38,16 @@ def within_limits(files: Sequence[File]) -> list[File]:
 
 
 def with_data_files(
-    submission: Submission, notebook: Upload, sent: Sequence[Upload], by_products: Sequence[str]
+    submission: Submission,
+    notebook: Upload,
+    sent: Sequence[Upload],
+    by_products: Sequence[str],
+    provided_code: Sequence[str] = (),
 ) -> Submission:
-    """The submission, with the latest version of each data file that its code or its modules may read."""
+    """The submission, with the latest version of each data file that its code, or the `provided_code`, may read."""
     candidates = [upload for upload in sent if _is_students_data(upload, by_products)]
     program = submission.program
-    code = "\n".join([*program.cells, *program.modules.values()]) if candidates else ""
+    code = "\n".join([*program.cells, *program.modules.values(), *provided_code]) if candidates else ""
     if not touches_files(code):
         return submission
     reached = _reached(References(code), notebook, oldest_first(candidates))

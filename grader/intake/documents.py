@@ -89,8 +89,6 @@ def _read_notebook(text: str) -> Document:
         raise Unreadable(_TOO_LONG)
 
     cells = tuple(_read_cell(raw, is_old_format) for raw in raw_cells if isinstance(raw, dict))
-    if not any(cell.kind == "code" for cell in cells):
-        raise Unreadable("has no code cells, or none of a kind that can be read")
     if sum(cell.source.count("\n") + 1 for cell in cells) > limits.FILE_LINES:
         raise Unreadable(_TOO_LONG)
     notes = ("The notebook is in an old format (before nbformat 4).",) if is_old_format else ()
@@ -122,6 +120,7 @@ def _read_cell(raw: dict[str, Any], is_old_format: bool) -> Cell:
         source=source,
         id=_field(raw, "id", str) or _field(metadata, "id", str) or None,  # Colab keeps it in the metadata
         grade_id=_field(metadata.get("nbgrader"), "grade_id", str) or None,
+        tags=tuple(tag for tag in _field(metadata, "tags", list) if isinstance(tag, str)),
     )
 
 

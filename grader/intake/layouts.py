@@ -45,7 +45,7 @@ class Sorter:
     def sort_download(self, root: Place) -> Iterator[Bundle]:
         """The bundles in a folder or a zip that the instructor named. It is a class's unless plainly one student's."""
         if root.candidates and self._is_plainly_one_student(root):
-            yield _named_for_its_sender(root)
+            yield self._named_for_its_sender(root)
         else:
             yield from self.sort_class(root)
 
@@ -68,11 +68,11 @@ class Sorter:
                 if child.leads_out:  # the instructor is told of that, and not of a dot file
                     yield Bundle(None, child)
             elif self._is_on_roster(child):
-                yield _named_for_its_sender(child)
+                yield self._named_for_its_sender(child)
             elif self._is_class(child, only_child=only_child, among_classes=among_classes):
                 yield from self.sort_class(child)
             elif not self._is_stray(child, among_labels=bool(labels)):
-                yield _named_for_its_sender(child)
+                yield self._named_for_its_sender(child)
             elif child.meant_as_work or stem(child.name) not in candidate_names:  # and not `ann.txt` by `ann.ipynb`
                 yield Bundle(None, child)
 
@@ -177,9 +177,11 @@ class Sorter:
     def _names_nobody(self, place: Place) -> bool:
         return self._directory.recogniser.names.names_nobody(stem(place.name))
 
-
-def _named_for_its_sender(place: Place) -> Bundle:
-    return Bundle(Label(PLAIN, stem(place.name)), place)
+    def _named_for_its_sender(self, place: Place) -> Bundle:
+        sender = stem(place.name)
+        if place.is_file:
+            sender = self._directory.recogniser.names.without_notebook(sender)
+        return Bundle(Label(PLAIN, sender), place)
 
 
 def _spelled_out(place: Place) -> str:
@@ -201,5 +203,6 @@ def _are_mostly_drafts(names: set[str]) -> bool:
 
 def _has_several_lessons_once(folder: Place) -> bool:
     """Whether a folder holds several lessons and none of them twice, as one student's copy of the course does."""
-    lessons = [file.works[0].lesson for file in folder.files if file.works and not file.is_checkpoint]
+    works = [file.works[0] for file in folder.files if file.works and not file.is_checkpoint]
+    lessons = [(work.lesson, work.notebook) for work in works]
     return len(lessons) > 1 and len(set(lessons)) == len(lessons)

@@ -5,6 +5,7 @@ MB = 1024 * 1024
 # Past one of these, that file is refused and the run goes on.
 FILE_BYTES = 128 * MB
 FILE_LINES = 500_000  # of code and text; outputs do not count
+NOTEBOOK_CELLS = 5_000  # in a copy of an nbgrader notebook
 JSON_CONTAINERS = 5_000_000  # an empty list is 2 bytes in the file and 56 in memory
 SCRIPT_BYTES = 8 * MB
 FOLDER_DEPTH = 32

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from grader.intake.companions import dated_by, oldest_first
 from grader.intake.names import base_name, without_copy_number
-from grader.intake.values import Program, Submission, Upload
+from grader.intake.values import Submission, Upload
 from grader.util.files import digest
 
 Versions = dict[str, list[Upload]]  # every version of each module, the latest last, by its path from the notebook
@@ -38,17 +38,19 @@ def without_loaded_modules(sent: Sequence[Upload], modules: Sequence[Upload]) ->
     return [upload for upload in sent if upload.name not in loaded_names]
 
 
-def with_modules(submission: Submission, notebook: Upload, modules: Sequence[Upload]) -> Submission:
-    """The submission, with the latest version of each module that its notebook loads."""
-    loaded = _loaded_by(notebook, submission.program.cells, modules)
+def with_modules(
+    submission: Submission, notebook: Upload, modules: Sequence[Upload], provided_code: Sequence[str] = ()
+) -> Submission:
+    """The submission, with the latest version of each module that its notebook loads, or the `provided_code` does."""
+    loaded = _loaded_by(notebook, (*submission.program.cells, *provided_code), modules)
     if not loaded:
         return submission
     latest = {path: versions[-1] for path, versions in loaded.items()}
     sources = {path: module.file.module or "" for path, module in latest.items()}
     submission = replace(
         submission,
-        program=Program(submission.program.cells, sources),
-        upload=f"{notebook.id}+{digest(sorted(sources.items()))}",
+        program=replace(submission.program, modules=sources),
+        upload=f"{submission.upload}+{digest(sorted(sources.items()))}",
     )
     return dated_by(submission, notebook, list(latest.values()))
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from grader.course.outline import Cell, Outline
 from grader.intake.documents import Document
 from grader.intake.lesson_names import LessonNames
+from grader.intake.limits import Unreadable
 from grader.intake.other_formats import AnswerFinder
 from grader.intake.values import Work
 from grader.intake.work import Exercises, WorkReader
 
-_ENOUGH_TRAITS = 3  # these make a file a lesson's, even when it defines none of the exercises
+ENOUGH_TRAITS = 3  # these make a file a lesson's, even when it defines none of the exercises
 _COMMONPLACE_LENGTH = 20  # characters: a cell no longer than this could be in any notebook
 _ENOUGH_ATTEMPTED = 0.5  # the share of another lesson's exercises that makes a file work on that lesson too
 _SAMPLE_BYTES = 1_000_000  # searched at each end of a file that cannot be parsed
@@ -20,7 +21,7 @@ _SAMPLE_BYTES = 1_000_000  # searched at each end of a file that cannot be parse
 class _Fit(NamedTuple):
     """How well a file fits a lesson. The first field in which two differ decides, and higher wins."""
 
-    traits: int  # in whole multiples of _ENOUGH_TRAITS, so that a stray cell decides nothing
+    traits: int  # in whole multiples of ENOUGH_TRAITS, so that a stray cell decides nothing
     is_in_file_name: bool
     share_defined: float
     lesson: str  # between equals the later lesson wins, since earlier answers get copied in as helpers
@@ -30,8 +31,10 @@ class Recogniser:
     """Knows the lessons of a course: by their cells, by their exercises, and through `names` by their names."""
 
     def __init__(self, outlines: Sequence[Outline]) -> None:
-        self._outlines = {outline.name: outline for outline in outlines}
-        self.names = LessonNames(self._outlines)
+        self.outlines = {outline.name: outline for outline in outlines}
+        self.names = LessonNames(
+            self.outlines, notebooks={outline.name: list(outline.notebooks) for outline in outlines}
+        )
         self._exercises = Exercises(outlines)
         self.answer_finder = AnswerFinder(outlines)
         self._readers = {outline.name: WorkReader(outline, self._exercises) for outline in outlines}
@@ -39,6 +42,8 @@ class Recogniser:
 
     def works(self, document: Document, path: Sequence[str]) -> tuple[Work, ...]:
         """The work in a file: on its own lesson first, and then on any other that it holds most answers to."""
+        if not any(cell.kind == "code" for cell in document.cells) and not document.is_script:
+            raise Unreadable("has no code cells, or none of a kind that can be read")
         defined: set[str] = set()
         attempted: set[str] = set()
         for cell in document.cells:
@@ -62,7 +67,7 @@ class Recogniser:
         if len(data) > 2 * _SAMPLE_BYTES:
             data = data[:_SAMPLE_BYTES] + data[-_SAMPLE_BYTES:]
         clues_found = {}
-        for lesson, outline in self._outlines.items():
+        for lesson, outline in self.outlines.items():
             clues_found[lesson] = sum(clue.encode() in data for clue in _clues(outline))
         most = max(clues_found.values(), default=0)
         leaders = [lesson for lesson, count in clues_found.items() if count == most]
@@ -70,18 +75,18 @@ class Recogniser:
 
     def count_in(self, names: set[str], lesson: str | None) -> int:
         """How many of a lesson's exercises are among these names."""
-        return len(names.intersection(self._outlines[lesson].exercises)) if lesson else 0
+        return len(names.intersection(self.outlines[lesson].exercises)) if lesson else 0
 
     def _fits(self, document: Document, path: Sequence[str], defined: set[str]) -> list[_Fit]:
         """How well the file fits each lesson that it could be, given the exercises that it defines."""
-        traits = Counter(self._lesson_by_trait.get(trait) for trait in _traits(document.cells))
+        traits = Counter(self._lesson_by_trait.get(trait) for trait in traits_of(document.cells))
         possible = [
-            lesson for lesson in self._outlines if self._share(defined, lesson) or traits[lesson] >= _ENOUGH_TRAITS
+            lesson for lesson in self.outlines if self._share(defined, lesson) or traits[lesson] >= ENOUGH_TRAITS
         ]
         named = self.names.lesson_in(path) if len(possible) > 1 else None
         return [
             _Fit(
-                traits=traits[lesson] // _ENOUGH_TRAITS,
+                traits=traits[lesson] // ENOUGH_TRAITS,
                 is_in_file_name=lesson == named,
                 share_defined=self._share(defined, lesson),
                 lesson=lesson,
@@ -91,10 +96,10 @@ class Recogniser:
 
     def _share(self, names: set[str], lesson: str) -> float:
         """The share of a lesson's exercises that are among these names."""
-        return self.count_in(names, lesson) / max(len(self._outlines[lesson].exercises), 1)
+        return self.count_in(names, lesson) / max(len(self.outlines[lesson].exercises), 1)
 
 
-def _traits(cells: Sequence[Cell]) -> set[str]:
+def traits_of(cells: Sequence[Cell]) -> set[str]:
     """What a file can have in common with a lesson: the texts of its cells, their ids, and nbgrader's names."""
     traits = {cell.source.strip() for cell in cells if len(cell.source) > _COMMONPLACE_LENGTH}
     traits.update(f"id {cell.id}" for cell in cells if cell.id)
@@ -106,7 +111,7 @@ def _telling_traits(outlines: Sequence[Outline]) -> dict[str, str]:
     """The traits that only one lesson has, each with that lesson."""
     lessons_by_trait = defaultdict(set)
     for outline in outlines:
-        for trait in _traits(outline.cells):
+        for trait in traits_of(outline.cells):
             lessons_by_trait[trait].add(outline.name)
     return {trait: lessons.pop() for trait, lessons in lessons_by_trait.items() if len(lessons) == 1}
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Literal
 
+from grader.course.outline import Cell
 from grader.intake.names import is_media
 from grader.lms.labels import Label, Student
 from grader.util.files import digest
@@ -16,6 +17,15 @@ UNKNOWN = "unknown"  # the lesson of a file that could not be read
 _LONGEST_NAME = 120  # of a file, in a note
 
 Status = Literal["graded", "unreadable", "missing"]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A student's copy of one notebook of an nbgrader assignment."""
+
+    notebook: str
+    cells: tuple[Cell, ...]  # its code, and the text that the student wrote; each has its slot's grade id, if any
+    answers: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # the cells that a marker sees, by question
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,12 @@ class Work:
     incidental: bool = False  # the file is mainly another lesson's
     needs_look: bool = False
     passed_checks: tuple[str, ...] = ()  # the exercises that its saved output shows as passed
+    copy: Copy | None = None  # only for an nbgrader assignment
+
+    @property
+    def notebook(self) -> str:
+        """Which of an nbgrader assignment's notebooks it is. Empty for any other lesson."""
+        return self.copy.notebook if self.copy else ""
 
     @property
     def untouched(self) -> bool:
@@ -138,6 +154,7 @@ class Program:
     modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files that it uses, by path
     files: Mapping[str, bytes] = field(default_factory=dict)  # the data files that came with it, by path
     withheld: tuple[str, ...] = ()  # the paths of data files that came with it, and were too large or many to keep
+    copies: tuple[Copy, ...] = ()  # for an nbgrader assignment, the same cells by notebook
 
 
 @dataclass(frozen=True)

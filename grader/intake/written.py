@@ -43,14 +43,21 @@ def find_answers(lesson: Landmarks, cells: Sequence[Cell], *, is_script: bool) -
             loose = _loose_texts(lesson, additions, below=position, throughout=not text and not is_script)
             text = as_answer([text, *(extra for extra in loose if extra not in text)])
 
-        text = _IMAGE_TAG.sub(r"![](\1)", text)
-        if _has_a_picture_that_cannot_be_shown(text):
-            doubt = f"The answer to {question} has a picture that cannot be shown. Open the student's file."
+        text, doubt = with_shown_pictures(question, text)
+        if doubt:
             answers.doubts.append(doubt)
-            text = _EMBEDDED_DATA.sub("picture", text)[: limits.ANSWER_BYTES]
         if text:
             answers.by_question[question] = text
     return answers
+
+
+def with_shown_pictures(question: str, answer: str) -> tuple[str, str]:
+    """An answer with its pictures in the form that a page shows, and a doubt if one of them cannot be shown."""
+    answer = _IMAGE_TAG.sub(r"![](\1)", answer)
+    if not _has_a_picture_that_cannot_be_shown(answer):
+        return answer, ""
+    doubt = f"The answer to {question} has a picture that cannot be shown. Open the student's file."
+    return _EMBEDDED_DATA.sub("picture", answer)[: limits.ANSWER_BYTES], doubt
 
 
 def _answer_in_place(lesson: Landmarks, additions: Additions, position: int) -> str:

@@ -1,0 +1,164 @@
+"""Put a submission of an nbgrader assignment together from its notebooks, each of which may have come several times."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from grader.course.outline import Outline
+from grader.intake.names import without_copy_number
+from grader.intake.ranking import Attempt
+from grader.intake.values import Program, Submission, Upload
+from grader.util.files import digest
+
+_UNTOUCHED = "*The student has added nothing to this task's notebook.*"
+_MOST_VERSIONS = 21  # that are marked
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One attempt at one notebook, and the submission that it would make by itself."""
+
+    attempt: Attempt
+    submission: Submission
+
+    @property
+    def upload(self) -> Upload:
+        return self.attempt.upload
+
+
+Version = dict[str, Part]  # what a student had handed in at some time, by notebook
+
+
+def versions(parts: Mapping[str, Sequence[Part]]) -> list[tuple[Version, int]]:
+    """The versions that are to be marked, each with how far it is behind the latest.
+
+    `parts` has each notebook's attempts, the highest first. Every one of them is in some version.
+    """
+    latest = {notebook: attempts[0] for notebook, attempts in parts.items()}
+    tied = []
+    earlier = []
+    for end in _ends_of_earlier_rounds(parts):
+        version = {}
+        for notebook, attempts in parts.items():
+            by_then = [part for part in attempts if part.upload.sequence <= end]
+            if by_then:
+                version[notebook] = by_then[0]
+        if version != latest and version not in earlier:
+            earlier.append(version)
+    for notebook, attempts in parts.items():
+        for part in attempts[1:]:
+            if not part.submission.behind:
+                tied.append({**latest, notebook: part})
+            elif not any(version.get(notebook) is part for version in earlier):
+                earlier.append({**latest, notebook: part})
+    numbered = [(version, behind) for behind, version in enumerate(earlier, start=1)]
+    return [(latest, 0), *((version, 0) for version in tied), *numbered][:_MOST_VERSIONS]
+
+
+def _ends_of_earlier_rounds(parts: Mapping[str, Sequence[Part]]) -> list[tuple[datetime, int]]:
+    """When each round of handing in ended, the latest first. The next begins where a notebook comes again."""
+    arrivals = sorted((part.upload.sequence, notebook) for notebook, attempts in parts.items() for part in attempts)
+    ends = []
+    in_this_round: set[str] = set()
+    last = arrivals[0][0]
+    for sequence, notebook in arrivals:
+        if notebook in in_this_round and sequence > last:
+            ends.append(last)
+            in_this_round = set()
+        in_this_round.add(notebook)
+        last = sequence
+    return ends[::-1]
+
+
+def assembled(version: Version, outline: Outline, everything: Sequence[Part]) -> Submission:
+    """One submission of a version's notebooks. It is as late as the last of them."""
+    parts = list(version.values())
+    submissions = [part.submission for part in parts]
+    last = max(parts, key=lambda part: part.upload.sequence)
+    latest_of_all = [part.submission.latest for part in everything]
+
+    written: dict[str, str] = {}
+    notes: list[str] = []
+    for notebook, slots in outline.notebooks.items():
+        if notebook in version:
+            written |= {slot.name: _UNTOUCHED for slot in slots if slot.role == "task"}  # a person marks every task
+            written |= version[notebook].submission.written
+            notes += version[notebook].submission.notes
+        elif any(slot.role in ("test", "question", "task") for slot in slots):
+            notes.append(f"{notebook}.ipynb was not handed in, and earns no marks.")
+
+    # The source may have changed since these files were read.
+    unknown = [
+        f"{notebook} is no longer in the assignment, and was not graded."
+        for notebook in version.keys() - outline.notebooks.keys()
+    ]
+    notes += sorted(unknown)
+
+    return replace(
+        last.submission,
+        program=Program(
+            cells=tuple(source for submission in submissions for source in submission.program.cells),
+            copies=tuple(part.attempt.work.copy for part in parts if part.attempt.work.copy),
+        ),
+        written=written,
+        label=replace(last.upload.label, late=any(part.upload.label.late for part in parts)),
+        upload=_id_of([submission.upload for submission in submissions]),
+        called=" and ".join(submission.called for submission in submissions),
+        notes=tuple(dict.fromkeys(notes)),
+        needs_look=bool(unknown) or any(submission.needs_look for submission in submissions),
+        first_sent=_first_sent(submissions),
+        latest=_id_of(list(dict.fromkeys(latest_of_all))),
+        attempts=tuple(sorted({upload for part in everything for upload in part.submission.attempts})),
+    )
+
+
+def _id_of(uploads: Sequence[str]) -> str:
+    """An id for several files, in the form of `Submission.upload`."""
+    first, *others = uploads
+    return f"{first}+{digest(others)}" if others else first
+
+
+def _first_sent(submissions: Sequence[Submission]) -> datetime | None:
+    """When all of the very same work had first come, if that was earlier."""
+    times = [submission.first_sent or submission.label.time for submission in submissions]
+    known = [time for time in times if time]
+    are_comparable = len(known) == len(times) and len({time.tzinfo is None for time in known}) == 1
+    if not are_comparable:
+        return None
+    complete = max(known)
+    is_earlier = any(submission.label.time and submission.label.time > complete for submission in submissions)
+    return complete if is_earlier else None
+
+
+def without_handed_out(sent: Sequence[Upload], outlines: Collection[Outline]) -> list[Upload]:
+    """A student's files, less their copies of those that came with an assignment. The source's take their place."""
+    paths = {path for outline in outlines for path in outline.handed_out}
+    names = {PurePosixPath(path).name for path in paths}
+
+    def is_handed_out(upload: Upload) -> bool:
+        came_loose = upload.name in names or without_copy_number(upload.name) in names  # an LMS drops the folder
+        return came_loose or any(f"/{path}/" in f"/{upload.name}/" for path in paths)
+
+    return [upload for upload in sent if not is_handed_out(upload)]
+
+
+def without_other_assignments(
+    received: Sequence[Upload], *, named: Collection[str], outlines: Collection[Outline]
+) -> tuple[list[Upload], list[str]]:
+    """The uploads, less those in folders that are named for other assignments, and a note on those.
+
+    nbgrader's submitted/ holds the whole term, and --lesson picks from it.
+    """
+    others = {outline.name for outline in outlines if outline.notebooks}.difference(named) if named else set()
+    kept = []
+    left_out: set[str] = set()
+    for upload in received:
+        folders = others.intersection(upload.file.parts[:-1])
+        is_wanted = any(work.lesson in named for work in upload.file.works) or set(named) & set(upload.file.parts)
+        if folders and not is_wanted:
+            left_out |= folders
+        else:
+            kept.append(upload)
+    notes = [f"The folders for {', '.join(sorted(left_out))} were left out, since --lesson does not name them."]
+    return kept, notes if left_out else []
