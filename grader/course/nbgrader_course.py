@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.course.conversion import CONFIG, Conversion, ConvertedAssignment, convert
+from grader.course.imports import Import, imports_in, place_of
 from grader.course.joined import JoinedLesson, join
 from grader.course.manifest import Manifest
 from grader.course.outline import Outline
@@ -72,6 +73,16 @@ class NbgraderCourse:
         cells = [cell["source"] for cell in self.lessons[name].source["cells"] if cell["cell_type"] == "code"]
         paths = [Path(assignment.folder, path) for path in assignment.files if path.endswith(".py")]
         return (*cells, *(path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file()))
+
+    def imports_of(self, name: str) -> list[Import]:
+        """What an assignment imports from outside its own folder."""
+        beside = {Path(path).parts[0].removesuffix(".py") for path in self.assignment(name).files}
+        return [found for found in imports_in(self.code_of(name)) if found.package not in beside]
+
+    def libraries(self) -> list[Path]:
+        """Where the packages are that any assignment imports."""
+        packages = {found.package for name in self.lessons for found in self.imports_of(name)}
+        return sorted(filter(None, map(place_of, packages)))
 
 
 def nbgrader_course_at(root: Path, *, was_chosen: bool) -> NbgraderCourse | None:

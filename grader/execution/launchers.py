@@ -19,7 +19,8 @@ from typing import Any, TypeVar
 import platformdirs
 import psutil
 
-from grader.course import Course
+from grader.course.finding import AnyCourse
+from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.execution.protocol import (
     SETUP_FILE,
@@ -47,6 +48,7 @@ ExpectedReply = TypeVar("ExpectedReply", Greeting, Warmed, Forked, Exited)
 class Child:
     """The grader's handle on a running child."""
 
+    pid: int
     process: psutil.Process | None  # None if it ended at once
     has_ended: Callable[[float], bool]  # waits for up to that many seconds
     release: Callable[[], object]  # frees what the grader holds for it
@@ -56,7 +58,24 @@ class Child:
         with suppress(psutil.Error):
             if self.process:
                 self.process.kill()
+        self._signal_its_group(signal.SIGKILL if hasattr(signal, "SIGKILL") else signal.SIGTERM)
         self.release()
+
+    def interrupt(self) -> None:
+        """Do as Ctrl-C would. Windows cannot, and there the child is stopped a little later."""
+        if self.process and not self._signal_its_group(signal.SIGINT):
+            with suppress(psutil.Error, ValueError):
+                self.process.send_signal(signal.SIGINT)
+
+    def _signal_its_group(self, number: int) -> bool:
+        """Signal the child and all that it started, and say whether it has such a group of its own."""
+        if not hasattr(os, "killpg"):
+            return False
+        try:
+            os.killpg(self.pid, number)
+        except OSError:
+            return False
+        return True
 
 
 class Launcher:
@@ -83,7 +102,7 @@ class Launcher:
                 process.wait(seconds)
             return process.returncode is not None
 
-        return Child(_find(process.pid), has_ended, release=process.communicate, exit_code=process.wait)
+        return Child(process.pid, _find(process.pid), has_ended, release=process.communicate, exit_code=process.wait)
 
     def close(self) -> None:
         self.closed.set()
@@ -141,6 +160,7 @@ class ForkLauncher(Launcher):
         poller = select.poll()
         poller.register(lifeline, select.POLLHUP)
         return Child(
+            pid,
             _find(pid),
             has_ended=lambda seconds: bool(poller.poll(1000 * seconds)),
             release=lifeline.close,
@@ -171,15 +191,20 @@ class ForkLauncher(Launcher):
         return reply
 
 
-def open_launcher(course: Course, secrets: Sequence[Path], user: str | None = None) -> Launcher:
+def open_launcher(course: AnyCourse, secrets: Sequence[Path], user: str | None = None) -> Launcher:
     """The best launcher for this system. No confined child can read the course, or the other `secrets`."""
-    setup = Setup(
-        secrets=[str(path.resolve()) for path in (course.root, *secrets)],
-        user=user,
-        packages={name: str(folder) for name, folder in course.students_packages().items()},
-        warm_up=[_USUAL_IMPORTS, course.manifest.grading.warm_up],
-        mute=course.manifest.grading.mute,
-    )
+    hidden = [str(path.resolve()) for path in (course.root, *secrets)]
+    if isinstance(course, NbgraderCourse):
+        libraries = [str(path) for path in course.libraries()]
+        setup = Setup(hidden, user, packages={}, warm_up=[], mute=[], as_kernel=True, libraries=libraries)
+    else:
+        setup = Setup(
+            hidden,
+            user,
+            packages={name: str(folder) for name, folder in course.students_packages().items()},
+            warm_up=[_USUAL_IMPORTS, course.manifest.grading.warm_up],
+            mute=course.manifest.grading.mute,
+        )
     can_fork = sys.platform == "linux" and hasattr(os, "fork")
     return ForkLauncher(setup) if can_fork else Launcher(setup)
 

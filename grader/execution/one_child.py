@@ -5,7 +5,8 @@ import logging
 import os
 import re
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
@@ -23,13 +24,14 @@ from grader.execution.protocol import (
     Event,
     Finished,
     Job,
+    KernelJob,
     OutOfMemory,
     Starting,
     Trying,
     read_events,
     serialise,
 )
-from grader.execution.watch import TICK, Stop, Watch
+from grader.execution.watch import TICK, Stop, Usage, Watch
 from grader.util.files import as_bytes
 
 _log = logging.getLogger(__name__)
@@ -81,10 +83,14 @@ class Ending:
 
 
 def run_child_fairly(launcher: Launcher, job: Job, limits: Limits, budget: Budget) -> Ending:
+    return despite_mishaps(launcher, lambda: run_child(launcher, job, limits, budget))
+
+
+def despite_mishaps(launcher: Launcher, run: Callable[[], Ending]) -> Ending:
     """Run a child, and run it again after a mishap. If that does not help, the whole run stops."""
     places = set()
     for _ in range(_MOST_MISHAPS):
-        ending = run_child(launcher, job, limits, budget)
+        ending = run()
         if not ending.mishap:
             return ending
         _log.info("A child %s, in %r", ending.mishap.value, ending.last_activity)
@@ -105,25 +111,43 @@ def run_child_fairly(launcher: Launcher, job: Job, limits: Limits, budget: Budge
 
 
 def run_child(launcher: Launcher, job: Job, limits: Limits, budget: Budget) -> Ending:
-    """Run one child in a folder of its own, until it ends or breaks a limit."""
+    """Run one child in a folder of its own."""
+    with job_folder(launcher) as folder:
+        _lay_files(folder / SCRATCH_FOLDER, job)
+        write_job(folder, replace(job, files={}))
+        ending = run_in(launcher, folder, limits, budget, laid=Usage())
+    return ending
+
+
+@contextmanager
+def job_folder(launcher: Launcher) -> Iterator[Path]:
+    """A new folder for a child, which is removed afterwards."""
     if launcher.closed.is_set():
         raise CalledOff
     with (
         suppress(RecursionError),  # from folders that a student nested too deeply to remove
         tempfile.TemporaryDirectory(dir=launcher.root, ignore_cleanup_errors=True) as name,
     ):
-        folder = Path(name)
-        _write_job(folder, job)
-        child = launcher.start(folder)
-        watch = Watch(child.process, folder, limits)
-        try:
-            stop = _wait(launcher, child, watch, budget)
-        finally:
-            child.stop()
-        if launcher.closed.is_set():
-            raise CalledOff
-        with (folder / EVENTS_FILE).open("rb") as stream:
-            data = stream.read(_MOST_EVENT_BYTES)
+        yield Path(name)
+
+
+def run_in(
+    launcher: Launcher, folder: Path, limits: Limits, budget: Budget, *, laid: Usage, interrupts: bool = False
+) -> Ending:
+    """Run a child on the job in a folder, until it ends or breaks a limit.
+
+    With `interrupts`, what outlasts the time limit is first interrupted, and stops the child only if it goes on.
+    """
+    child = launcher.start(folder)
+    watch = Watch(child.process, folder, limits, laid)
+    try:
+        stop = _wait(launcher, child, watch, budget, interrupts=interrupts)
+    finally:
+        child.stop()
+    if launcher.closed.is_set():
+        raise CalledOff
+    with (folder / EVENTS_FILE).open("rb") as stream:
+        data = stream.read(_MOST_EVENT_BYTES)
 
     events = list(read_events(data))
     last_event = events[-1] if events else None
@@ -135,11 +159,13 @@ def run_child(launcher: Launcher, job: Job, limits: Limits, budget: Budget) -> E
     return Ending(events, stop, mishap, watch.seconds, watch.seconds_outside_tries)
 
 
-def _wait(launcher: Launcher, child: Child, watch: Watch, budget: Budget) -> Stop | None:
+def _wait(launcher: Launcher, child: Child, watch: Watch, budget: Budget, *, interrupts: bool) -> Stop | None:
     """Wait until the child ends by itself, or has to be stopped."""
-    while not child.has_ended(TICK) and not launcher.closed.is_set():
+    while not child.has_ended(TICK) and not watch.is_dead and not launcher.closed.is_set():
         stop = watch.look()
-        if stop:
+        if stop is Stop.TIME_LIMIT and interrupts and watch.grant_grace():
+            child.interrupt()
+        elif stop:
             return stop
         is_trying = isinstance(watch.activity, Trying)
         too_long_outside_tries = not is_trying and watch.seconds_outside_tries > budget.outside_tries
@@ -163,20 +189,26 @@ def _mishap(exit_code: int | None, data: bytes, reported: bool) -> Mishap | None
     return None if reported else Mishap.NO_START
 
 
-def _write_job(folder: Path, job: Job) -> None:
-    scratch = folder / SCRATCH_FOLDER
+def write_job(folder: Path, job: Job | KernelJob) -> None:
+    """Write a job for the next child in this folder, and an empty file for its events."""
+    try:
+        (folder / JOB_FILE).write_bytes(serialise(job))
+        (folder / EVENTS_FILE).write_bytes(b"")
+    except OSError as error:
+        raise no_room(folder.parent, error) from None
+
+
+def _lay_files(scratch: Path, job: Job) -> None:
     modules = {path: as_bytes(source) for path, source in job.modules.items()}
     try:
         scratch.mkdir()
-        (folder / JOB_FILE).write_bytes(serialise(replace(job, files={})))
-        (folder / EVENTS_FILE).touch()
         for path, content in (*modules.items(), *job.files.items()):
-            _lay(scratch / path, content)
+            lay(scratch / path, content)
     except OSError as error:
-        raise _no_room(folder.parent, error) from None
+        raise no_room(scratch.parents[1], error) from None
 
 
-def _lay(path: Path, content: bytes) -> None:
+def lay(path: Path, content: bytes) -> None:
     """Write one of the student's files, unless its name is taken or impossible here. Code that misses it is denied."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -194,10 +226,10 @@ def _require_room(root: Path) -> None:
         with tempfile.TemporaryFile(dir=root) as file:
             file.write(os.urandom(_MOST_EVENT_BYTES))
     except OSError as error:
-        raise _no_room(root, error) from None
+        raise no_room(root, error) from None
 
 
-def _no_room(root: Path, error: OSError) -> UsageError:
+def no_room(root: Path, error: OSError) -> UsageError:
     return UsageError(
         f"Cannot write in the temporary folder {root.parent}: {error.strerror}. Make room, or set TMPDIR."
     )

@@ -2,7 +2,7 @@
 
     grader -> any process   Setup, in a file
     grader <-> helper       a Request and its Reply, over a socket
-    grader -> child         a Job, in a file
+    grader -> child         a Job or a KernelJob, in a file
     child -> grader         Events, one to a line of a file
 
 A student's code can write anything into that last file. So `read_events` checks the type of every field, and drops a
@@ -30,6 +30,7 @@ SCRATCH_FOLDER = "scratch"
 CANNOT_WRITE = 75  # the exit code of a child that could not report
 MOST_TRIES = 30  # of one test, before the one at the end
 MOST_DENIALS = 200  # of one child
+_LONGEST_LABEL = 100
 _MOST_EVENTS = 200_000
 
 
@@ -144,6 +145,30 @@ class Job:
     essentials_only: bool = False  # run only the statements that the answers need
 
 
+@dataclass(frozen=True)
+class KernelCell:
+    """A code cell of a `KernelJob`."""
+
+    source: str
+    is_test: bool = False
+    is_shown: bool = False  # a marker will see its output
+    draws: bool = False  # its figures are drawn, and not only closed
+
+
+@dataclass(frozen=True)
+class KernelJob:
+    """One notebook of an nbgrader assignment, which is to be run as a kernel would run it."""
+
+    cells: Sequence[KernelCell]
+    folder: str  # the name of the working folder, inside the scratch folder
+    seconds: float  # after which the grader interrupts a cell
+    memory_bytes: int
+    seed: int
+    may_start_processes: bool = False
+    files_are_withheld: bool = False
+    skipped: Sequence[int] = ()  # the cells that earlier children did not survive
+
+
 # From a child to the grader.
 
 
@@ -216,6 +241,41 @@ class Found:
     finding: Finding
 
 
+# A value is that of a test's last expression. What is unshown, such as a widget, has no form that a page can hold.
+OutputKind = Literal["stdout", "stderr", "error", "value", "picture", "unshown"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One output of a cell."""
+
+    kind: OutputKind
+    text: str  # for a picture, an address that holds its bytes
+    # Only an error has these.
+    name: str = ""  # of its class
+    line: int = 0  # of the cell, counted from 1
+    module: str = ""  # that could not be found
+
+    @property
+    def in_words(self) -> str:
+        """The output as plain text, for a marker."""
+        if self.kind in ("unshown", "picture"):
+            return f"[Not shown here: {self.text[:_LONGEST_LABEL] or 'an output that is no text'}]\n"
+        if self.kind == "error":
+            return ": ".join(part for part in (self.name, self.text) if part) + "\n"
+        return self.text
+
+
+@dataclass(frozen=True)
+class Ran:
+    """What came of one cell of a `KernelJob`."""
+
+    cell: int
+    outputs: Sequence[Output]
+    timed_out: bool = False
+    wanted_a_process: bool = False
+
+
 @dataclass(frozen=True)
 class OutOfMemory:
     """The child is about to end, because a statement ran out of memory."""
@@ -226,7 +286,7 @@ class Finished:
     """The job is done."""
 
 
-Event = Began | Tried | NotDefined | Unreached | Note | Denied | Found | OutOfMemory | Finished
+Event = Began | Tried | NotDefined | Unreached | Note | Denied | Found | Ran | OutOfMemory | Finished
 
 
 # Between the grader and the warm helper, which forks the children.
@@ -241,6 +301,8 @@ class Setup:
     packages: Mapping[str, str]  # the folders of the checker and the course's kit, by name
     warm_up: Sequence[str]  # cells that are run before any job
     mute: Sequence[str]  # modules whose functions are to do nothing
+    as_kernel: bool = False  # every job is a `KernelJob`
+    libraries: Sequence[str] = ()  # the paths of packages that lie outside Python's own folders, and may be read
 
 
 @dataclass(frozen=True)
@@ -290,7 +352,7 @@ Request = Warm | Fork | Reap
 Reply = Greeting | Warmed | Forked | Exited
 
 
-def serialise(message: Setup | Job | Event | Request | Reply) -> bytes:
+def serialise(message: Setup | Job | KernelJob | Event | Request | Reply) -> bytes:
     return _to_json(message).encode()
 
 
@@ -300,6 +362,10 @@ def read_setup(data: bytes) -> Setup:
 
 def read_job(data: bytes) -> Job:
     return _structure_job(json.loads(data), Job)
+
+
+def read_kernel_job(data: bytes) -> KernelJob:
+    return _structure_kernel_job(json.loads(data), KernelJob)
 
 
 def read_request(data: bytes) -> Request:
@@ -346,3 +412,4 @@ _to_json = json.JSONEncoder(default=_tagged).encode
 _CONVERTER = _make_converter()
 # cattrs writes this function when it is first asked for. Asked here, that happens once, and not in every child.
 _structure_job = _CONVERTER.get_structure_hook(Job)
+_structure_kernel_job = _CONVERTER.get_structure_hook(KernelJob)

@@ -1,9 +1,10 @@
 """Hold one child to its limits of time, memory and files, from outside it. No code in the child can block that."""
 
 import os
+import sys
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from grader.execution.protocol import EVENTS_FILE, Activity, Began, Starting, Tr
 TICK = 0.1  # seconds between two looks
 _MOST_FILE_BYTES = 128 << 20
 _MOST_FILES = 2_000
-_MOST_THREADS = 64
+_MOST_THREADS = 64  # of the child and all that it has started
+_GRACE = 3  # seconds in which a cell must heed an interrupt
 _LONGEST_START = 300  # wall seconds
 _PATIENCE = 30  # wall seconds for each charged one, before an activity is stopped whatever the reason
 _IDLE_CPU = 0.005  # seconds of the processor's time, in one second
@@ -28,7 +30,7 @@ class Stop(Enum):
     TIME_LIMIT = "did not finish within {seconds:g} s"
     BUDGET = "used up the notebook's time"
     MEMORY = "ran out of memory"
-    THREADS = "started too many threads"
+    THREADS = "started too many threads or processes"
     FILES = "wrote too many files"
     NO_START = "could not be started"
     EXIT = "ended Python itself"
@@ -36,6 +38,14 @@ class Stop(Enum):
 
     def phrase(self, limits: Limits) -> str:
         return self.value.format(seconds=limits.seconds)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a folder holds."""
+
+    files: int = 0
+    bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,9 +57,14 @@ class _Sample:
 
 
 class Watch:
-    """A child's account. It is charged for the time that it computes or sleeps, and not for a busy machine."""
+    """A child's account. It is charged for the time that it computes or sleeps, and not for a busy machine.
 
-    def __init__(self, process: psutil.Process | None, folder: Path, limits: Limits) -> None:
+    What was `laid` in its folder for it does not count.
+    """
+
+    def __init__(self, process: psutil.Process | None, folder: Path, limits: Limits, laid: Usage) -> None:
+        self._most = Usage(files=laid.files + _MOST_FILES, bytes=laid.bytes + _MOST_FILE_BYTES)
+        self._interrupted: Activity | None = None
         self._process = process
         self._folder = folder
         self._limits = limits
@@ -78,20 +93,42 @@ class Watch:
         self._last_look = now
         return self._broken_limit(sample, now)
 
+    def grant_grace(self) -> bool:
+        """Give the present activity a moment more, in which to heed an interrupt. It is given only once."""
+        if self.activity == self._interrupted:
+            return False
+        self._interrupted = self.activity
+        self._seconds_on_activity = self._limits.seconds - _GRACE
+        self._activity_began = time.monotonic()
+        return True
+
+    @property
+    def is_dead(self) -> bool:
+        """Whether the child has ended, though a process that it started may hold its lifeline."""
+        try:
+            return self._process is None or self._process.status() == psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return True
+
     def _sample(self) -> _Sample | None:
         if self._process is None:
             return None
         try:
             with self._process.oneshot():
                 times = self._process.cpu_times()
-                return _Sample(
+                sample = _Sample(
                     cpu_seconds=times.user + times.system,
                     memory_bytes=self._process.memory_info().rss,
                     status=self._process.status(),
                     threads=self._process.num_threads(),
                 )
-        except psutil.Error:
+            # Only a child with a group of its own can have started any.
+            leads_a_group = hasattr(os, "getpgid") and os.getpgid(self._process.pid) == self._process.pid
+            started = self._process.children(recursive=True) if leads_a_group else []
+        except (psutil.Error, OSError):
             return None
+        memory_bytes = sample.memory_bytes + sum(map(_own_memory, started[:_MOST_THREADS]))
+        return replace(sample, memory_bytes=memory_bytes, threads=sample.threads + len(started))
 
     def _seconds_used(self, sample: _Sample, now: float) -> float:
         computed = sample.cpu_seconds - self._recent_cpu[-1]
@@ -124,7 +161,8 @@ class Watch:
             return Stop.MEMORY
         if sample.threads > _MOST_THREADS:
             return Stop.THREADS
-        return Stop.FILES if _is_full(self._folder) else None
+        usage = usage_of(self._folder, most_files=self._most.files)
+        return Stop.FILES if usage.files > self._most.files or usage.bytes > self._most.bytes else None
 
     def _read_activity(self) -> Activity | None:
         with (self._folder / EVENTS_FILE).open("rb") as stream:
@@ -137,12 +175,20 @@ class Watch:
         return activities[-1] if activities else self.activity or Starting()
 
 
-def _is_full(folder: Path) -> bool:
-    """Whether a folder holds too many files, or too many bytes."""
+def _own_memory(process: psutil.Process) -> int:
+    """The bytes that a process shares with no other."""
+    try:
+        return process.memory_full_info().uss
+    except psutil.Error:
+        return 0
+
+
+def usage_of(folder: Path, most_files: int = sys.maxsize) -> Usage:
+    """What a folder holds. Past `most_files`, the count stops."""
     size = 0
     count = 0
     unvisited = [str(folder)]
-    while unvisited and count <= _MOST_FILES:
+    while unvisited and count <= most_files:
         try:
             with os.scandir(unvisited.pop()) as entries:
                 for entry in entries:
@@ -153,5 +199,5 @@ def _is_full(folder: Path) -> bool:
         except FileNotFoundError:
             continue
         except OSError:  # a folder made so that it cannot be measured
-            return True
-    return size > _MOST_FILE_BYTES or count > _MOST_FILES
+            return Usage(files=most_files + 1, bytes=size)
+    return Usage(files=count, bytes=size)

@@ -5,6 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
+from grader.execution.child.runners import make_runner
 from grader.execution.protocol import SETUP_FILE, Setup, read_setup
 
 
@@ -17,12 +18,7 @@ def _run_once(folder: Path, setup: Setup) -> None:
     threading.Thread(target=_exit_with_the_grader, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
-    from grader.execution.child.job import JobRunner
-    from grader.execution.child.shell import make_shell
-
-    shell = make_shell()
-    shell.warm_up(setup.warm_up)
-    JobRunner(shell, setup, confine=None).run(folder)
+    make_runner(setup, confine=None).run(folder)
 
 
 def _main(mode: str, argument: str) -> None:

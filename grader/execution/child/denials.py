@@ -10,8 +10,9 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from sys import _getframe, settrace  # by name, since a notebook may patch `sys`
 from types import FrameType, TracebackType
 from typing import Any
@@ -19,7 +20,7 @@ from typing import Any
 from checker.observe import describe_error
 from grader.execution.child.causes import Origin, need_behind
 from grader.execution.child.lookups import attribute_lookups, watch_lookups
-from grader.execution.protocol import MOST_DENIALS, Denied, Event, Job, Need
+from grader.execution.protocol import MOST_DENIALS, Denied, Event, Need
 
 _CATCHING = re.compile(r"\b(except|finally|suppress|__exit__)\b")
 _LONGEST_LINE = 120
@@ -27,36 +28,51 @@ _COLAB = ("google", "google.colab")
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Python's audit events.
 _NETWORK = ("socket.connect", "socket.bind", "socket.getaddrinfo", "socket.gethostbyname", "urllib.Request")
-_PROCESS = ("subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn")
-_REACHING_OUT = dict.fromkeys(_NETWORK, "it uses the network") | dict.fromkeys(_PROCESS, "it starts a process")
+PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn")
+_REACHING_OUT = dict.fromkeys(_NETWORK, "it uses the network") | dict.fromkeys(PROCESS_EVENTS, "it starts a process")
 
 
 class Denials:
-    """The denials of one run of a notebook. `packages` are the course's, and `notebook` is the student's variables."""
+    """The denials of one run of a notebook. `notebook` is the student's variables, and `packages` are the course's.
+
+    Given the student's `code` and `modules`, it also sees the exceptions that those catch, which slows them down.
+    """
 
     def __init__(
-        self, job: Job, notebook: dict[str, Any], packages: Collection[str], report: Callable[[Event], None]
+        self,
+        notebook: dict[str, Any],
+        report: Callable[[Event], None],
+        *,
+        scratch: Path,
+        files_are_withheld: bool,
+        packages: Collection[str] = (),
+        expected_errors: Collection[str] = (),
+        code: Sequence[str] = (),
+        modules: Mapping[str, str] | None = None,
     ) -> None:
-        self._job = job
         self._notebook = notebook
         self._report = report
-        self._scratch = os.path.join(os.getcwd(), "")
+        self._scratch = os.path.join(scratch.resolve(), "")
+        self._files_are_withheld = files_are_withheld
+        self._expected_errors = expected_errors
+        self._code = code
+        self._modules = modules or {}
         self._not_the_students = {"grader", "IPython", "importlib", "linecache", *packages}
         self._reported: set[Denied] = set()
         self._traced: set[object] = set()  # each kind of exception at each line is looked into once
         self._tests: Sequence[str] = ()  # those that depend on the code that is running
         self._is_watching = False
         # Tracing slows code down, and an exception that nothing catches is seen without it.
-        sources = [*job.code, *job.modules.values()]
-        self._must_trace = not job.searches and any(map(_CATCHING.search, sources))
+        self._must_trace = bool(code) and any(map(_CATCHING.search, [*code, *self._modules.values()]))
 
     def install(self) -> None:
         """Set the hooks, which last as long as the process."""
         sys.addaudithook(self._on_audit)
-        threading.settrace(self._on_call)
-        watch_lookups(self._on_miss, files_are_withheld=bool(self._job.withheld))
+        if self._code:
+            threading.settrace(self._on_call)
+        watch_lookups(self._on_miss, files_are_withheld=self._files_are_withheld)
         for name, look_up in attribute_lookups(self._on_miss).items():
-            if any(name in source for source in self._job.code):
+            if any(name in source for source in self._code):
                 self._notebook[name] = look_up
 
     def begin(self, tests: Sequence[str], is_students: bool = True) -> None:
@@ -98,7 +114,7 @@ class Denials:
             if self._is_idle_colab_import(error):
                 return True
             origin = self._origin(trail or error.__traceback__)
-            need = need_behind(error, origin, self._job.expected_errors)
+            need = need_behind(error, origin, self._expected_errors)
             if need:
                 line = origin.line[:_LONGEST_LINE] if origin else ""
                 subject = f"`{line}`" if line else "it"
@@ -123,7 +139,7 @@ class Denials:
         if frame.f_globals is self._notebook:
             return True
         path = frame.f_code.co_filename
-        return path.startswith(self._scratch) or path in self._job.modules
+        return path.startswith(self._scratch) or path in self._modules
 
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         if not self._is_students(frame):

@@ -5,10 +5,13 @@ import os
 import shutil
 import signal
 import socket
-from collections.abc import Callable
+import sys
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from grader.execution.child.moving_in import Confine
+from grader.execution.child.runners import make_runner
 from grader.execution.protocol import (
     Exited,
     Fork,
@@ -36,27 +39,33 @@ def serve(descriptor: int, setup: Setup) -> None:
     channel = socket.socket(fileno=descriptor)
     root = Path.cwd()
     try:
-        confine = _greet(channel, setup)
-        _Helper(channel, setup, confine).serve()
-    finally:
+        with suppress(ConnectionError):  # the grader has gone
+            confine = _greet(channel, setup)
+            _Helper(channel, setup, confine).serve()
         shutil.rmtree(root, ignore_errors=True)
+    except Exception:
+        traceback.print_exc(file=sys.__stderr__)  # into the log in `root`, from which the grader takes its message
+    finally:
         os.killpg(0, signal.SIGKILL)
 
 
 class _Helper:
-    def __init__(self, channel: socket.socket, setup: Setup, confine: Callable[[Path, int], None] | None) -> None:
+    def __init__(self, channel: socket.socket, setup: Setup, confine: Confine | None) -> None:
         gc.disable()  # imports make many objects and little garbage
-        # Imported only now, since the greeting must not wait for IPython.
-        from grader.execution.child.job import JobRunner
-        from grader.execution.child.shell import make_shell
-
         self._channel = channel
-        self._shell = make_shell()
-        self._shell.warm_up(setup.warm_up)
-        self._job_runner = JobRunner(self._shell, setup, confine)
+        self._runner = make_runner(setup, confine)  # only now, since the greeting must not wait for IPython
+        self._running: set[int] = set()
         self._statuses: dict[int, int] = {}  # of the children that have ended, by process id
 
     def serve(self) -> None:
+        try:
+            self._answer_requests()
+        finally:
+            for pid in self._running:  # one that may start processes has a group of its own
+                with suppress(OSError):
+                    os.killpg(pid, signal.SIGKILL)
+
+    def _answer_requests(self) -> None:
         while True:
             data, descriptors, _, _ = socket.recv_fds(self._channel, _LONGEST_REQUEST, 1)
             if not data:
@@ -73,7 +82,7 @@ class _Helper:
             self._channel.send(serialise(reply))
 
     def _warm(self, request: Warm) -> Warmed:
-        self._shell.warm_up(request.cells)
+        self._runner.warm_up(request.cells)
         gc.freeze()  # or each child's collector would copy every page
         gc.enable()
         return Warmed()
@@ -84,17 +93,19 @@ class _Helper:
         if pid == 0:
             try:
                 self._channel.close()
-                self._job_runner.run(Path(request.folder))
+                self._runner.run(Path(request.folder))
             finally:
                 os._exit(1)
         os.close(lifeline)
         self._statuses.pop(pid, None)  # an earlier child may have had this id
+        self._running.add(pid)
         return Forked(pid)
 
     def _reap(self, request: Reap) -> Exited:
         status = self._statuses.pop(request.pid, None)
         if status is None:
             _, status = os.waitpid(request.pid, 0)
+            self._running.discard(request.pid)
         return Exited(os.waitstatus_to_exitcode(status))
 
     def _collect_ended_children(self) -> None:
@@ -104,9 +115,10 @@ class _Helper:
                 if not pid:
                     return
                 self._statuses[pid] = status
+                self._running.discard(pid)
 
 
-def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] | None:
+def _greet(channel: socket.socket, setup: Setup) -> Confine | None:
     """Tell the grader whether children can be confined, and return what confines one.
 
     This comes before the warm-up, so that a run with nothing to mark need not wait for it.
@@ -120,14 +132,14 @@ def _greet(channel: socket.socket, setup: Setup) -> Callable[[Path, int], None] 
     return confine
 
 
-def _tested_confinement(setup: Setup) -> Callable[[Path, int], None]:
+def _tested_confinement(setup: Setup) -> Confine:
     """What to call in each child, once it has worked in a trial child."""
     secrets = [Path(path) for path in setup.secrets]
-    packages = [Path(folder) for folder in setup.packages.values()]
+    packages = [Path(folder) for folder in (*setup.packages.values(), *setup.libraries)]
     try:
         from grader.execution.child.confinement import Confinement
 
-        confine = Confinement(secrets, packages).apply
+        confine = Confinement(secrets, packages, as_kernel=setup.as_kernel).apply
         pid = os.fork()
     except Exception as error:
         raise _CannotConfine(f"Landlock or libseccomp is missing ({error})") from None

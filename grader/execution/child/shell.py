@@ -14,12 +14,10 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from grader.execution.child.commands import is_installing, not_run, only_prints
+
 # Without its first line, such a cell defines the same, and each of its statements can be timed apart.
 _TIMING = re.compile(r"\A\s*%%(?:time|timeit|prun|capture(?! +\w))\b.*")
-_INSTALLING = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
-_ONLY_PRINTS = re.compile(
-    r"(nvidia-smi|ls|dir|pwd|cat|head|tail|date|free|df|which|python3? (-V|--version))\b[^>|;&\n]*"
-)
 
 
 class StatementHooks(Protocol):
@@ -96,13 +94,13 @@ class Shell(InteractiveShell):
         return (result.error_before_exec or result.error_in_exec) if failed else None
 
     def _command(self, command: str, *_more: object, **_options: object) -> SList:
-        if not _INSTALLING.search(command):  # what is not installed shows when it is imported
-            self.on_refusal(f"the command `{command.strip()[:60]}` was not run")
+        if not is_installing(command):
+            self.on_refusal(not_run(command))
         return SList()
 
     def _shown_command(self, command: str, *_more: object, **_options: object) -> None:
         """A command whose output the code does not get. If it only prints, nothing is lost by leaving it out."""
-        if not _ONLY_PRINTS.fullmatch(command.strip()):
+        if not only_prints(command):
             self._command(command)
 
     def _nothing(self, *_arguments: object, **_options: object) -> None:
