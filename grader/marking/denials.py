@@ -49,13 +49,13 @@ def doubt_about_denials(test: str, denials: Sequence[Denied], is_explained: bool
     """The doubt about a test that lost marks. If those are explained, only what its own code was denied counts."""
     its_own = [denial for denial in denials if test in denial.tests]
     if its_own:
-        return f"{test} lost marks, and may work on the student's own machine. It may need {_in_words(its_own)}."
+        return f"{test} lost marks, and may work on the student's own machine. It may need {in_words(its_own)}."
     if denials and not is_explained:
-        return f"Marks were lost, and the notebook may run differently here. It may need {_in_words(denials)}."
+        return f"Marks were lost, and the notebook may run differently here. It may need {in_words(denials)}."
     return None
 
 
-def _in_words(denials: Sequence[Denied]) -> str:
+def in_words(denials: Sequence[Denied]) -> str:
     """Each kind of need once, with the first few things that showed it."""
     details_by_need: dict[Need, list[str]] = {}
     for denial in denials:

@@ -10,6 +10,7 @@ from checker.judge import Verdict, not_attempted
 from grader.assignment import Limits
 from grader.course import Course
 from grader.course.lessons import Item, Lesson
+from grader.course.manifest import ConditionalWarmUp
 from grader.execution.launchers import Launcher
 from grader.execution.protocol import Job, StandIns, Tried
 from grader.execution.supervisor import Observations, run_job, run_job_once
@@ -26,6 +27,7 @@ from grader.marking.tries import JudgedTry, TryJudge, best_try
 from grader.util.files import digest
 
 _LONGEST_MESSAGE = 4000
+_MAGICS = ConditionalWarmUp(re.compile(r"^\s*[%!]|^\s*pip ", re.M), code="%time x = 1")
 
 
 class LessonGrader:
@@ -44,6 +46,13 @@ class LessonGrader:
         code = [list(program.cells), sorted(program.modules.items())]
         data = [(path, hashlib.sha256(content).hexdigest()) for path, content in sorted(program.files.items())]
         return digest(self.stored.version, self.limits, *code, *data, *sorted(program.withheld))
+
+    def warm_up_for(self, programs: Collection[Program]) -> list[str]:
+        cells = set(self.lesson.setup)
+        for program in programs:
+            cells.update(self.lesson.own_cells(program.cells))
+        warm_ups = (_MAGICS, *self.settings.warm_up_if)
+        return [warm_up.code for warm_up in warm_ups if any(map(warm_up.pattern.search, cells))]
 
     def mark(self, launcher: Launcher, program: Program) -> Judged:
         marking = _Marking(self, launcher, program)

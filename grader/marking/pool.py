@@ -1,45 +1,56 @@
 """Mark many programs at a time."""
 
 import logging
-import re
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 from tqdm import tqdm
 
-from grader.course.manifest import ConditionalWarmUp
 from grader.errors import UsageError
 from grader.execution.launchers import Launcher
 from grader.intake.values import Program
-from grader.marking.lesson_grader import LessonGrader
 from grader.marking.results import Judged
 
 _log = logging.getLogger(__name__)
 
-_MAGICS = ConditionalWarmUp(re.compile(r"^\s*[%!]|^\s*pip ", re.M), code="%time x = 1")
+
+class Grader(Protocol):
+    """What marks the programs of one lesson. Threads may share it."""
+
+    def fingerprint(self, program: Program) -> str:
+        """A digest of all that the program's verdicts depend on."""
+
+    def warm_up_for(self, programs: Collection[Program]) -> list[str]:
+        """The code that loads whatever any of these programs looks like needing."""
+
+    def mark(self, launcher: Launcher, program: Program) -> Judged: ...
 
 
 @dataclass(frozen=True)
 class Unmarked:
     """A program that waits to be marked."""
 
-    grader: LessonGrader
+    grader: Grader
     program: Program
     student: str  # one of those who handed it in
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.grader.fingerprint(self.program)
 
 
 def warm_for(launcher: Launcher, unmarked: Collection[Unmarked]) -> None:
     """Have the launcher load whatever any of these programs looks like needing."""
-    cells: set[str] = set()
-    warm_ups = {_MAGICS: None}  # a set that keeps its order
-    for waiting in unmarked:
-        lesson = waiting.grader.lesson
-        cells.update(lesson.setup, lesson.own_cells(waiting.program.cells))
-        warm_ups |= dict.fromkeys(waiting.grader.settings.warm_up_if)
-    launcher.warm([warm_up.code for warm_up in warm_ups if any(map(warm_up.pattern.search, cells))])
+    graders = {id(waiting.grader): waiting.grader for waiting in unmarked}
+    cells: list[str] = []
+    for grader in graders.values():
+        cells += grader.warm_up_for([waiting.program for waiting in unmarked if waiting.grader is grader])
+    launcher.warm(list(dict.fromkeys(cells)))
 
 
 def mark_all(

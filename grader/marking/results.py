@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from checker.blocks import Block
+from grader.execution.protocol import Output
 
 Failure = Literal["", "syntax error", "crash", "time-out", "out of memory"]
 
@@ -39,6 +40,23 @@ class Result:
     kind: str = ""  # of a fault that is on no list
     advice: Mapping[str, str] = field(default_factory=dict)  # for each of its listed mistakes
     blocks: Sequence[Block] = ()  # the message, for a page; none if it was cut short, or stored before version 1.2
+    # Only a test of an nbgrader assignment has these. They may quote a hidden test, so no student is shown them.
+    cause: str = ""  # equal for wrong answers that fail in the same way
+    detail: str = ""  # the line at which it stopped, and the error's own words
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the run of an nbgrader assignment showed, besides its tests' results. No student is shown any output."""
+
+    answers: Mapping[str, str] = field(default_factory=dict)  # the code in each answer cell, by grade id
+    shown: Mapping[str, Sequence[Output]] = field(default_factory=dict)  # the outputs of each question's code
+    # The rehearsal reads these of the solution and the blank.
+    odd_values: Mapping[str, str] = field(default_factory=dict)  # by test
+    denials: Sequence[tuple[str, str]] = ()  # each as its need and its detail
+    missing_modules: Sequence[str] = ()
+    wanted_a_process: bool = False
+    marker_needs_a_process: bool = False  # a question's code wanted one
 
 
 @dataclass(frozen=True)
@@ -51,6 +69,8 @@ class Judged:
     needs_look: bool
     modules: Mapping[str, str] = field(default_factory=dict)  # the student's own .py files, by path
     unsure: bool = False  # the machine may have been at fault, so the next run tries again
+    doubts: Sequence[str] = ()  # unlike the notes, these are for the instructor alone
+    observed: Observed | None = None
 
     def code_of(self, name: str) -> str:
         """The cell that a test's verdict is about, or nothing."""

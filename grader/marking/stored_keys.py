@@ -92,7 +92,7 @@ def _digest_of_surroundings(course: Course, lesson: Lesson) -> str:
     """A digest of all but the exercises that a verdict depends on, so that none outlives a corrected judge."""
     packages = (PACKAGE, *course.students_packages().values())
     return digest(
-        [_source_checksums(package) for package in packages],
+        [source_checksums(package) for package in packages],
         _library_versions(),
         course.manifest.grading,
         checksum(lesson.source_path),
@@ -101,7 +101,7 @@ def _digest_of_surroundings(course: Course, lesson: Lesson) -> str:
     )
 
 
-def _source_checksums(package: Path) -> list[str]:
+def source_checksums(package: Path) -> list[str]:
     """The checksums of a package's source files, without a course that is bundled in it."""
     paths = [path for path in package.rglob("*.py") if not path.is_relative_to(package / "bundled")]
     return sorted(map(checksum, paths))

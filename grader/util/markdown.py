@@ -10,6 +10,11 @@ def split_pictures(answer: str) -> tuple[str, list[str]]:
     return _PICTURE.sub("[picture]", answer), _PICTURE.findall(answer)
 
 
+def is_picture(address: str) -> bool:
+    """Whether an address holds an image's bytes, and nothing else."""
+    return bool(_PICTURE.fullmatch(f"![]({address})"))
+
+
 def fenced(text: str, language: str = "text") -> str:
     """A Markdown code block that the text cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

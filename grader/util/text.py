@@ -30,6 +30,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+def printable(line: str) -> str:
+    """The line without control characters, by which a student's name could send the terminal an escape sequence."""
+    return "".join(character if character.isprintable() else "?" for character in line)
+
+
 def words(text: str) -> list[str]:
     """The runs of letters and digits in a text, folded."""
     return re.findall(r"[^\W_]+", fold(text))
