@@ -19,7 +19,7 @@ from pathlib import Path
 
 from grader import arguments, pipeline, ranges
 from grader.assignment import Options
-from grader.course import find_course
+from grader.course.finding import AnyCourse, named_course
 from grader.errors import UsageError, as_usage_error
 from grader.intake.forgetting import Request
 from grader.reports.summary import FinishedRun, summary
@@ -157,13 +157,14 @@ def grade(
     time_limit: float | None = None,
     memory_limit: int | None = None,
     allow_unconfined: bool = False,
+    course: _Path | None = None,
 ) -> Run:
     """Grade LMS downloads, folders or files into `out`, a new folder or one from an earlier run.
 
     Each option is the flag of `cbow grade` with that name. `late_penalty` is in percent for each day begun, `grace`
     in minutes, `time_limit` in seconds and `memory_limit` in MB. None leaves a setting as the folder remembers it,
-    and an empty list of `paths` changes only settings. The course is found as the command finds it: from
-    CBOW_COURSE, or else the working folder.
+    and an empty list of `paths` changes only settings. Without `course`, the course is found as the command finds it:
+    from CBOW_COURSE, or else the working folder.
     """
     with _only_usage_errors():
         options = Options(
@@ -182,11 +183,17 @@ def grade(
             allow_unconfined=arguments.flag("allow_unconfined", allow_unconfined),
         )
         folder = GradedFolder(arguments.path("out", out))
-        return _run(pipeline.grade(find_course(), folder, options))
+        return _run(pipeline.grade(_named_course(course), folder, options))
 
 
 def forget(
-    folder: _Path, student: str | int, file: _Path | None = None, *, undo: bool = False, allow_unconfined: bool = False
+    folder: _Path,
+    student: str | int,
+    file: _Path | None = None,
+    *,
+    undo: bool = False,
+    allow_unconfined: bool = False,
+    course: _Path | None = None,
 ) -> Run:
     """Set aside one of a student's files, or all of them, and grade the folder again. `undo` brings them back."""
     with _only_usage_errors():
@@ -197,7 +204,7 @@ def forget(
         )
         options = Options(jobs=_cores(), allow_unconfined=arguments.flag("allow_unconfined", allow_unconfined))
         graded = GradedFolder(arguments.path("folder", folder))
-        return _run(pipeline.forget(find_course(), graded, request, options))
+        return _run(pipeline.forget(_named_course(course), graded, request, options))
 
 
 def export(folder: _Path, *, marks: _Paths = ()) -> Run:
@@ -246,6 +253,10 @@ def _only_usage_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise as_usage_error(error) from error
+
+
+def _named_course(course: _Path | None) -> AnyCourse | None:
+    return named_course(None if course is None else arguments.path("course", course))
 
 
 def _cores() -> int:

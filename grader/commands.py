@@ -80,9 +80,19 @@ def _declare_grade(parser: ArgumentParser) -> None:
     add("--late-penalty", type=_number(ranges.LATE_PENALTY), metavar="PERCENT", help="of the marks, for each day begun")
     add("--grace", type=_number(ranges.GRACE), metavar="MINUTES", help="past the due date, before work is late")
     add("--jobs", type=_number(ranges.JOBS), metavar="N", help="submissions at a time (default: every core)")
-    add("--time-limit", type=_number(ranges.TIME_LIMIT), metavar="SECONDS", help="a statement or exercise (5)")
+    add(
+        "--time-limit",
+        type=_number(ranges.TIME_LIMIT),
+        metavar="SECONDS",
+        help="a statement or exercise (5), or an nbgrader cell",
+    )
     add("--memory-limit", type=_number(ranges.MEMORY_LIMIT), metavar="MB", help="for each submission (1024)")
     _declare_unconfined(parser)
+    _declare_course(parser)
+
+
+def _declare_course(parser: ArgumentParser) -> None:
+    parser.add_argument("--course", type=Path, metavar="DIR", help="yours or nbgrader's (default: the one you are in)")
 
 
 def _declare_unconfined(parser: ArgumentParser) -> None:
@@ -114,6 +124,7 @@ def _grade(options: Namespace) -> None:
         time_limit=options.time_limit,
         memory_limit=options.memory_limit,
         allow_unconfined=options.allow_unconfined,
+        course=options.course,
     )
     print(run)
 
@@ -124,6 +135,7 @@ def _declare_forget(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE", help="one of their files (default: all)")
     parser.add_argument("--undo", action="store_true", help="bring the work back")
     _declare_unconfined(parser)
+    _declare_course(parser)
 
 
 def _forget(options: Namespace) -> None:
@@ -131,7 +143,12 @@ def _forget(options: Namespace) -> None:
 
     _use_plain_progress_bars()
     run = api.forget(
-        options.folder, options.student, options.file, undo=options.undo, allow_unconfined=options.allow_unconfined
+        options.folder,
+        options.student,
+        options.file,
+        undo=options.undo,
+        allow_unconfined=options.allow_unconfined,
+        course=options.course,
     )
     print(run)
 

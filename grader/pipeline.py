@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.assignment import Options
-from grader.course import Course
+from grader.course.finding import AnyCourse
 from grader.errors import UsageError
 from grader.execution.launchers import open_launcher
 from grader.intake.forgetting import Request
@@ -48,19 +48,19 @@ class _Run:
     staging: Staging
 
 
-def grade(found: Course, folder: GradedFolder, options: Options) -> FinishedRun:
-    """Grade the files that `options` names into `folder`. `found` is the course, unless the folder knows better."""
+def grade(named: AnyCourse | None, folder: GradedFolder, options: Options) -> FinishedRun:
+    """Grade the files that `options` names into `folder`. Unless a course is `named`, one is found."""
     folder.require_apart(options.paths)
     with folder.opened(may_be_new=bool(options.paths), rebuilds=True) as ledger:
-        given = taking_in.prepare(found, folder, ledger, options)
+        given = taking_in.prepare(named, folder, ledger, options)
         return _grade(_Run("cbow grade", folder, ledger, given.directory, Staging(folder.path)), given, ledger)
 
 
-def forget(found: Course, folder: GradedFolder, request: Request, options: Options) -> FinishedRun:
+def forget(named: AnyCourse | None, folder: GradedFolder, request: Request, options: Options) -> FinishedRun:
     """Set a student's files aside, or bring them back, and grade the folder again."""
     command = "cbow forget --undo" if request.undo else "cbow forget"
     with folder.opened(rebuilds=True) as before:
-        given = taking_in.prepare(found, folder, before, options)
+        given = taking_in.prepare(named, folder, before, options)
         forgetting = taking_in.find_files(given, before, request)
         ledger = replace(before, forgotten=forgetting.applied_to(before.forgotten))
         finished = _grade(_Run(command, folder, before, given.directory, Staging(folder.path)), given, ledger)
@@ -84,6 +84,7 @@ def _grade(run: _Run, given: taking_in.Given, ledger: Ledger) -> FinishedRun:
         ledger, chosen = taking_in.take_in(given, ledger)
         storing.import_store()  # and while nbgrader is imported
         marked = marking.mark(given, ledger, chosen, launcher)
+    ledger = replace(ledger, notes=(*marked.notes, *ledger.notes))
     with storing.open_gradebook(run.folder, ledger) as book:
         scores = scoring.score(given, ledger, marked, book)
         storing.store_given(given, ledger, run.staging)

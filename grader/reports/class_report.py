@@ -136,12 +136,15 @@ class _Cause:
     failure: Failure = ""
     kind: str = ""  # of a fault that is on no list
     behaviour: str = ""  # all that is known of a fault that was not located
+    in_test: str = ""  # how a test of an nbgrader assignment failed
 
     @property
     def label(self) -> str:
         if self.mistake:
             name = self.mistake.replace("_", " ").capitalize()
             return f"{name}: “{self.advice}”" if self.advice else name
+        if self.in_test:
+            return self.in_test
         if self.failure:
             return _FAILURES[self.failure]
         if self.kind:
@@ -155,6 +158,8 @@ def _causes(result: Result, mark: Mark) -> list[_Cause]:
     """Each listed mistake in an answer, or else the most that is known. An answer that was left out has none."""
     if result.mistakes:
         return [_Cause(mistake=name, advice=_first_sentence(result.advice.get(name, ""))) for name in result.mistakes]
+    if result.cause:
+        return [_Cause(in_test=result.cause)]
     if result.failure:
         return [_Cause(failure=result.failure)]
     if result.kind:
@@ -205,7 +210,8 @@ def _exercise_section(test: Item, graded: Sequence[FinalMark]) -> _ExerciseSecti
         if result.carried_from:
             carried_forward += 1
         mark = final.mark(test.id)
-        if (mark.score or 0) >= test.points:
+        is_failed_for_no_marks = not test.points and (bool(result.cause) or not result.attempted)
+        if (mark.score or 0) >= test.points and not is_failed_for_no_marks:
             right += 1
             continue
         if not result.attempted and not mark.score:

@@ -17,6 +17,8 @@ def answer_code(final: FinalMark, exercise: str) -> str:
     """The student's own cell for an exercise: the one that was judged, or else the last that defines it."""
     if not final.lesson or not final.judged:
         return ""
+    if final.judged.observed:  # an nbgrader test is about the answer cells above it
+        return final.judged.code_of(exercise)
     students_cells = final.lesson.own_cells(final.judged.code)
     judged_cell = final.judged.code_of(exercise)
     return judged_cell if judged_cell in students_cells else definition(exercise, students_cells)
@@ -38,6 +40,8 @@ class _Exercise:
     @property
     def slip_credit(self) -> float:
         """The marks beyond those of the criteria that passed, which a sound method with one slip keeps."""
+        if not self.result.criteria:
+            return 0
         from_criteria = sum(criterion.earned for criterion in self.result.criteria)
         credit = round(self.result.score - from_criteria, 2)
         return credit if credit > _ROUNDING_ERROR else 0
@@ -83,17 +87,22 @@ def _exercises(final: FinalMark) -> list[_Exercise]:
     for test in final.lesson.tests:
         if test.id not in final.judged.results:
             continue
-        # Formgrader's comment box is on the answer cell, and the marks are on the test cell.
-        answer_cell = final.lesson.cell_of.get(test.id)
         exercise = _Exercise(
             test,
             mark=final.mark(test.id),
             result=final.judged.results[test.id],
             code=answer_code(final, test.id),
-            comment=final.mark(answer_cell).comment if answer_cell else "",
+            comment=_comment_on(final, test),
         )
         exercises.append(exercise)
     return exercises
+
+
+def _comment_on(final: FinalMark, item: Item) -> str:
+    """A marker's comments on an item. For a test, Formgrader's comment box is on the answer cell."""
+    is_test = final.lesson is not None and item in final.lesson.tests
+    cells = final.lesson.answer_cells_of(item.id) if final.lesson and is_test else [item.id]
+    return "\n\n".join(final.mark(cell).comment for cell in cells if final.mark(cell).comment)
 
 
 def _other_code(final: FinalMark) -> list[str]:
@@ -102,6 +111,9 @@ def _other_code(final: FinalMark) -> list[str]:
         return []
     answers = {answer_code(final, item.id) for item in final.items}
     cells = [source for source in final.lesson.own_cells(final.judged.code) if source not in answers]
+    if final.judged.observed:  # there an answer may be made of several cells
+        shown = [*answers, *final.submission.written.values()]
+        cells = [source for source in cells if not any(source in answer for answer in shown)]
     modules = [f"# {path}\n{source}" for path, source in final.judged.modules.items()]
     return cells + modules
 
@@ -123,9 +135,8 @@ def feedback_blocks(final: FinalMark) -> list[str]:
         blocks.append(fenced("\n".join(notes)))
     if final.lesson and final.judged:
         for item in final.items:
-            answer_cell = final.lesson.cell_of.get(item.id, item.id)
             result = final.judged.results.get(item.id)
-            blocks.append(_item_block(final, item, result, comment=final.mark(answer_cell).comment))
+            blocks.append(_item_block(final, item, result, comment=_comment_on(final, item)))
     return blocks
 
 
@@ -163,7 +174,7 @@ def _verdict_paragraphs(final: FinalMark, test: Item, result: Result) -> list[st
     if code:
         paragraphs.append(fenced(code, "python"))
     paragraphs.append(fenced(result.message))
-    if result.attempted and result.score < test.points:
+    if result.criteria and result.attempted and result.score < test.points:
         lines = [f"- {criterion.state}: {criterion.label} ({criterion.points:g})" for criterion in result.criteria]
         paragraphs.append("\n".join(lines))
     return paragraphs

@@ -14,11 +14,12 @@ from markupsafe import Markup
 
 from grader.course.lessons import Item
 from grader.course.rubrics import Rubric, answer_id, rubric_of
+from grader.execution.protocol import Output
 from grader.reports.likeness import in_order_of_likeness
 from grader.reports.tables import csv_for_excel
 from grader.reports.templating import TEMPLATES
 from grader.scoring.final_mark import FinalMark
-from grader.util.markdown import split_pictures
+from grader.util.markdown import is_picture, split_pictures
 from grader.util.spreadsheets import guarded
 
 _LONGEST_CELL = 30_000  # Excel's limit is 32,767
@@ -32,6 +33,7 @@ class _Answer:
     id: str
     question: Item
     text: str
+    outputs: Sequence[Output] = ()  # of its code, if it has any
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def _waiting_by_question(final_marks: Sequence[FinalMark]) -> list[list[_Answer]
             if text and needs_a_mark:
                 row_id = answer_id(submission.lesson, question, final.entry.slug, text)
                 by_upload = waiting[submission.lesson, question]  # a group's members have one upload
-                by_upload.setdefault(submission.upload, _Answer(row_id, question, text))
+                outputs = final.judged.observed.shown.get(question.id, ()) if final.judged.observed else ()
+                by_upload.setdefault(submission.upload, _Answer(row_id, question, text, outputs))
     return [list(by_upload.values()) for by_upload in waiting.values()]
 
 
@@ -136,6 +139,7 @@ def _page(marker: str, share: Sequence[_Answer], rows: Sequence[dict[str, str]],
     script_hash = hashlib.sha256(script.encode()).digest()  # the page's policy lets only this script run
     return TEMPLATES.get_template("sheet.html").render(
         marker=marker,
+        is_picture=is_picture,
         sections=sections,
         sheet={"file": csv_name, "columns": list(rows[0]), "rows": cells_by_id},
         script=Markup(script),

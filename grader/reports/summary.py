@@ -11,6 +11,7 @@ from grader.assignment import LessonChoice
 from grader.lms import SYSTEMS
 from grader.scoring.changes import Change
 from grader.scoring.final_mark import FinalMark
+from grader.util.text import printable
 
 _PRINTED_ROWS = 40
 _ID_WIDTH = 30
@@ -60,7 +61,7 @@ def summary(run: FinishedRun) -> str:
     if run.changes:
         lines += ["", f"Changed since the last run: {len(run.changes):,}"]
         lines += [f"  {change}" for change in run.changes]
-    return "\n".join(map(_printable, lines))
+    return "\n".join(map(printable, lines))
 
 
 def sheets_summary(sheets: WrittenSheets) -> str:
@@ -216,8 +217,3 @@ def _advice_on_uploading(run: FinishedRun) -> list[str]:
             lines.append(system.how_to_upload)
             lines.append(system.late_policy if has_penalties else "")
     return [line for line in lines if line]
-
-
-def _printable(line: str) -> str:
-    """The line without control characters, by which a student's name could send the terminal an escape sequence."""
-    return "".join(character if character.isprintable() else "?" for character in line)

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from checker.blocks import Block, as_text, with_code_tags
+from grader.course.lessons import Item
 from grader.marking.results import Result
 from grader.reports.rendering import rendered
 
@@ -16,6 +17,10 @@ from grader.reports.rendering import rendered
 def _marks(value: float) -> str:
     """A number of marks, with at most two decimals."""
     return f"{round(value, 2):g}"
+
+
+def _answered_in(question: Item) -> str:
+    return {"words": "In words", "code": "In code", "task": "A task"}[question.form]
 
 
 def _highlighted(code: str, faulty_lines: Sequence[str]) -> Markup:
@@ -60,6 +65,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters |= {
+    "answered_in": _answered_in,
     "marks": _marks,
     "highlighted": _highlighted,
     "message": _message,

@@ -56,7 +56,7 @@ def question_section(question: Item, graded: Sequence[FinalMark]) -> QuestionSec
         waiting=[final for final in graded if question in final.waiting],
         markers=_marker_means(marks),
         rubric=_rubric_tallies(marks),
-        alike=_alike_groups(question, graded),
+        alike=_alike_groups(question, graded) if question.form == "words" else [],  # code shares its stub
     )
 
 

@@ -69,7 +69,7 @@ class Appraiser:
         least_penalty = 0 if timing.doubt() else timing.lateness(earned=most_earned, out_of=out_of).penalty
         if most_earned - least_penalty <= must_beat + _SAME_MARK_WITHIN:
             return ""
-        return " ".join(judged.notes) if judged.needs_look else timing.doubt()
+        return " ".join((*judged.notes, *judged.doubts)) if judged.needs_look else timing.doubt()
 
     def _merit(self, attempt: Entry) -> tuple[object, ...]:
         """A key that puts the best attempt last: by what it could earn, and then by what it is sure to."""

@@ -14,6 +14,7 @@ from grader.scoring.saved_checks import doubts_from_saved_checks
 from grader.scoring.values import Entry, Mark, Standing, Tie
 
 _NO_MARK = Mark()
+_EXACT_DECIMALS = 6  # past these, a sum of points has only the errors of floating point
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def final_mark(
     items = [*lesson.tests, *lesson.questions] if lesson else []
     scores = {item.id: marks.get(item.id, _NO_MARK).score for item in items}
     earned = sum(scores[item.id] or 0 for item in items)
-    max_score = sum(item.points for item in items)
+    max_score = round(sum(item.points for item in items), _EXACT_DECIMALS)
     adjustment = timing.adjustment
 
     if judged:
@@ -129,6 +130,7 @@ def final_mark(
         waiting = [item for item in items if scores[item.id] is None]
         remarks = (*submission.notes, *judged.notes)
         doubts = [lateness.doubt] if lateness.doubt else []
+        doubts += judged.doubts
         doubts += _doubts_on_marks(marks, items)
         doubts += doubts_from_saved_checks(submission, judged, marks, items)
         doubts += _doubts_from_roster(submission, timing.enrolment)

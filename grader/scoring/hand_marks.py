@@ -121,7 +121,8 @@ def answer_digests(submission: Submission, judged: Judged) -> dict[str, str]:
     """A digest of what a person sees when they mark each test, and each question that has a written answer."""
     digests = {}
     for test, result in judged.results.items():
-        digests[test] = digest(float(result.score), definition(test, judged.code))
+        code = result.code if judged.observed else definition(test, judged.code)  # nbgrader's tests name no function
+        digests[test] = digest(float(result.score), code)
     for question, answer in submission.written.items():
         digests[question] = digest(answer)
     return digests

@@ -1,14 +1,16 @@
 """The stage in which students' code runs."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from grader.assignment import Limits, Options
+from grader.assignment import Assignment, Limits, Options
 from grader.course import Course
+from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.execution.launchers import Launcher, open_launcher
 from grader.intake.attempts import Contenders, submissions
@@ -17,12 +19,16 @@ from grader.intake.values import Program, Submission
 from grader.lms.labels import Student
 from grader.lms.roster import Roster
 from grader.marking.lesson_grader import LessonGrader
-from grader.marking.pool import Unmarked, mark_all, warm_for
+from grader.marking.notebooks.grader import notebook_grader
+from grader.marking.notebooks.rehearsal import Rehearsal, rehearse
+from grader.marking.pool import Grader, Unmarked, mark_all, warm_for
 from grader.marking.results import Judged
 from grader.scoring.values import Entry
 from grader.stages.logs import log, log_stage
 from grader.stages.taking_in import Given, directory_of
 from grader.store.ledger import Ledger
+from grader.store.verdicts import Verdicts
+from grader.util.text import printable
 
 
 @dataclass(frozen=True)
@@ -31,48 +37,101 @@ class Marked:
 
     attempts: Sequence[Entry]  # one or more for each student and lesson
     verdicts: Mapping[str, Judged]  # by fingerprint
+    notes: Sequence[str] = ()  # on the lessons themselves
+
+
+class _Judge:
+    """Gives the verdicts on programs, and runs only those that `verdicts` lacks. It refuses to run any unconfined."""
+
+    def __init__(self, verdicts: Verdicts, launcher: Launcher, options: Options) -> None:
+        self.programs_run = 0
+        self._verdicts = verdicts
+        self._launcher = launcher
+        self._options = options
+        self._may_run = False
+
+    def __call__(self, programs: Sequence[Unmarked]) -> list[Judged]:
+        fingerprints = [waiting.fingerprint for waiting in programs]
+        unseen = {waiting.fingerprint: waiting for waiting in programs}
+        unseen = {name: waiting for name, waiting in unseen.items() if not self._verdicts.is_settled(name)}
+        if unseen or self._options.paths:
+            self._require_confinement()
+        mark_all(unseen, self._verdicts.keep, self._launcher, self._options.jobs)
+        self.programs_run += len(unseen)
+        return [self._verdicts[fingerprint] for fingerprint in fingerprints]
+
+    def _require_confinement(self) -> None:
+        problem = self._launcher.why_unconfined
+        if problem and not self._options.allow_unconfined:
+            advice = "To run it with your own rights, add --allow-unconfined."
+            raise UsageError(f"Students' code cannot be confined here: {problem}. {advice}")
+        if problem and not self._may_run:
+            log.warning("Students' code runs unconfined: %s.", problem)
+        self._may_run = True
 
 
 def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: Launcher) -> Marked:
     """Judge the code that the folder has not seen. Code that several students share is run once."""
     started = time.perf_counter()
-    verdicts = given.folder.open_verdicts()
-    graders = _graders(given, ledger.assignment.limits, chosen)
+    judge = _Judge(given.folder.open_verdicts(), launcher, given.options)
+    attempts = list(chain.from_iterable(chosen))
+    lessons = sorted({attempt.lesson for attempt in attempts if attempt.status == "graded"})
+    graders: dict[str, Grader] = {}
+    notes: list[str] = []
+    if isinstance(given.course, NbgraderCourse):
+        for name, rehearsal in _rehearsals(given.course, lessons, ledger.assignment, judge).items():
+            graders[name] = rehearsal.grader
+            notes += [*rehearsal.faults, *rehearsal.remarks]
+    else:
+        graders |= _lesson_graders(given.course, lessons, given.folder.path / "keys", ledger.assignment.limits)
+    run_before = judge.programs_run
 
     programs = {}  # by fingerprint
-    attempts = []
-    for attempt in chain.from_iterable(chosen):
+    entries = []
+    for attempt in attempts:
         fingerprint = None
         if attempt.status == "graded":
-            fingerprint = graders[attempt.lesson].fingerprint(attempt.program)
-            programs[fingerprint] = Unmarked(graders[attempt.lesson], attempt.program, attempt.student.id)
+            waiting = Unmarked(graders[attempt.lesson], attempt.program, attempt.student.id)
+            fingerprint = waiting.fingerprint
+            programs[fingerprint] = waiting
         without_code = replace(attempt, program=Program())
-        attempts.append(Entry(without_code, ledger.slugs[attempt.student.id], fingerprint))
+        entries.append(Entry(without_code, ledger.slugs[attempt.student.id], fingerprint))
 
-    unseen = {fingerprint: programs[fingerprint] for fingerprint in programs if not verdicts.is_settled(fingerprint)}
-    if unseen or given.options.paths:
-        _require_confinement(launcher, given.options)
-    mark_all(unseen, verdicts.keep, launcher, given.options.jobs)
+    verdicts = dict(zip(programs, judge(list(programs.values())), strict=True))
     for grader in graders.values():
-        grader.stored.save()
-    log_stage("Marking", started, f"{len(unseen)} programs run, {len(programs) - len(unseen)} judged before")
-    return Marked(attempts, verdicts={fingerprint: verdicts[fingerprint] for fingerprint in programs})
+        if isinstance(grader, LessonGrader):
+            grader.stored.save()
+    run = judge.programs_run - run_before
+    log_stage("Marking", started, f"{run} programs run, {len(programs) - run} judged before")
+    return Marked(entries, verdicts, notes=list(dict.fromkeys(notes)))
 
 
-def _require_confinement(launcher: Launcher, options: Options) -> None:
-    problem = launcher.why_unconfined
-    if problem and not options.allow_unconfined:
-        advice = "To run it with your own rights, add --allow-unconfined."
-        raise UsageError(f"Students' code cannot be confined here: {problem}. {advice}")
-    if problem:
-        log.warning("Students' code runs unconfined: %s.", problem)
+def _lesson_graders(course: Course, lessons: Sequence[str], keys: Path, limits: Limits) -> dict[str, LessonGrader]:
+    return {name: LessonGrader(course, course.lesson(name), keys, limits) for name in lessons}
 
 
-def _graders(given: Given, limits: Limits, chosen: Sequence[Contenders]) -> dict[str, LessonGrader]:
-    """A grader for each lesson that has code to mark, by the lesson's name."""
-    lessons = {attempt.lesson for attempt in chain.from_iterable(chosen) if attempt.status == "graded"}
-    key_folder = given.folder.path / "keys"
-    return {name: LessonGrader(given.course, given.course.lesson(name), key_folder, limits) for name in sorted(lessons)}
+def _rehearsals(
+    course: NbgraderCourse, lessons: Collection[str], assignment: Assignment, judge: _Judge
+) -> dict[str, Rehearsal]:
+    """Each assignment's rehearsal. Its faults are told at once, since the class may take long."""
+    rehearsals = {}
+    for name in lessons:
+        started = time.perf_counter()
+        grader = notebook_grader(course, name, assignment.limits, has_time_limit=assignment.has_time_limit)
+        run_before = judge.programs_run
+        rehearsals[name] = rehearse(grader, judge)
+        if judge.programs_run > run_before:
+            for fault in rehearsals[name].faults:
+                log.warning("%s", printable(fault))
+        log_stage("Rehearsal", started, f"{len(rehearsals[name].faults)} faults in {name}")
+    return rehearsals
+
+
+def rehearse_alone(course: NbgraderCourse, name: str, options: Options) -> Rehearsal:
+    """An assignment's rehearsal, without a class or a graded folder."""
+    grader = notebook_grader(course, name, Limits(), has_time_limit=False)
+    with closing(open_launcher(course, secrets=[])) as launcher, TemporaryDirectory() as folder:
+        return rehearse(grader, _Judge(Verdicts(Path(folder)), launcher, options))
 
 
 def grade_alone(

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from grader.course.lessons import Lesson
+from grader.errors import UsageError
 from grader.intake.owners import Directory
 from grader.scoring.changes import Change, changes
 from grader.scoring.scores import Policy, Scores, score_class
@@ -22,7 +24,11 @@ from grader.stages.taking_in import Given
 def score(given: Given, ledger: Ledger, marked: Marked, book: "Book") -> Scores:
     """Lay this run's verdicts over the gradebook's marks, and add them up."""
     handed_in = {attempt.submission.lesson for attempt in marked.attempts}
-    being_graded = [lesson for name, lesson in given.course.lessons.items() if name in handed_in]
+    being_graded = []
+    for name in given.course.lessons:
+        if name in handed_in:
+            with suppress(UsageError):  # then nobody set it, and its submissions say that they cannot be graded
+                being_graded.append(given.course.lesson(name))
     return _score(given.folder, ledger, marked, given.directory, book, being_graded)
 
 

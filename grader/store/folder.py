@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from grader.assignment import Assignment, Options
 from grader.course import BUNDLED, Course
+from grader.course.joined import as_stored
 from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.errors import UsageError
 from grader.intake.sightings import merged
@@ -47,12 +48,13 @@ class GradedFolder:
         released_cells_path = self.path / RELEASED_CELLS
         if not released_cells_path.exists():  # a folder from before version 1.2
             released_cells_path = Course(BUNDLED).released_cells_path
-        return Lesson(
+        lesson = Lesson(
             name,
             source_path=self.path / "source" / name / f"{name}.ipynb",
             release_path=self.path / "release" / name / f"{name}.ipynb",
             released_cells_path=released_cells_path,
         )
+        return as_stored(lesson)
 
     @contextmanager
     def opened(self, *, may_be_new: bool = False, rebuilds: bool = False) -> Iterator[Ledger]:

@@ -37,7 +37,7 @@ def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, *, for_
             other_code = []  # all of it stands above the first answer
             cells.append({**released, "source": answers[grade_id] or released["source"]})
         elif grade_id in submission.written:
-            cells.append({**released, "source": _inert(submission.written[grade_id])})
+            cells.append({**released, "source": inert(submission.written[grade_id])})
         elif for_marker and grade_id in judged.results:
             cells.append(_with_output(released, judged.results[grade_id].message))
         else:
@@ -55,7 +55,7 @@ def _with_output(cell: _Cell, text: str) -> _Cell:
     return {**cell, "outputs": [output]}
 
 
-def _inert(answer: str) -> str:
+def inert(answer: str) -> str:
     """A written answer as Markdown that can do nothing: a code block that it cannot close, and then its pictures."""
     text, pictures = split_pictures(answer)
     wrapped = "\n".join(textwrap.fill(line, _LINE_WIDTH) for line in text.splitlines())

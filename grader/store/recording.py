@@ -1,10 +1,13 @@
 """Read a folder's marks for scoring, and store what comes of it in the form that nbgrader and Formgrader expect."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timezone
 
 from grader.course import Course
+from grader.course.finding import AnyCourse
+from grader.course.joined import JoinedLesson
 from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.scoring.final_mark import FinalMark
 from grader.scoring.lesson_marks import LessonMarks, NewWork
@@ -13,8 +16,8 @@ from grader.store.folder import GradedFolder
 from grader.store.gradebook import Book
 from grader.store.ledger import Ledger
 from grader.store.marking_copy import marking_copy
+from grader.store.notebook_copy import notebook_copy
 from grader.store.staging import Staging
-from grader.util.files import checksum
 
 _CONFIG = """# Written by `cbow grade`, so that nbgrader's own commands work in this folder.
 import os
@@ -92,21 +95,22 @@ def record_final_marks(ledger: Ledger, final_marks: Sequence[FinalMark], book: B
     return replace(ledger, standings=tuple(final.standing for final in final_marks))
 
 
-def stage_course(course: Course, course_id: str, staging: Staging) -> None:
+def stage_course(course: AnyCourse, course_id: str, staging: Staging) -> None:
     """Stage the file that leads nbgrader's own commands to the course, and the digests of its earlier cells."""
     staging.write("nbgrader_config.py", _CONFIG.format(course=str(course.root), course_id=course_id))
-    digests = course.released_cells_path
-    staging.write(RELEASED_CELLS, digests.read_bytes() if digests.is_file() else "{}")
+    digests = course.released_cells_path if isinstance(course, Course) else None
+    staging.write(RELEASED_CELLS, digests.read_bytes() if digests and digests.is_file() else "{}")
 
 
 def _store_lesson(lesson: Lesson, folder: GradedFolder, ledger: Ledger, book: Book, staging: Staging) -> dict[str, str]:
     """Bring the folder's copies of a lesson, and its cells in the gradebook, up to date. Returns their checksums."""
     copy = folder.lesson(lesson.name)
     checksums = {}
-    for path, original in ((copy.release_path, lesson.release_path), (copy.source_path, lesson.source_path)):
+    source, release = lesson.copies()
+    for path, content in ((copy.release_path, release), (copy.source_path, source)):
         name = path.relative_to(folder.path).as_posix()
-        staging.write(name, original.read_bytes())
-        checksums[name] = checksum(original)
+        staging.write(name, content)
+        checksums[name] = hashlib.sha256(content).hexdigest()
     is_described = book.knows(lesson.name) and checksums.items() <= ledger.lesson_copies.items()
     if not is_described:
         book.describe(lesson)
@@ -119,7 +123,11 @@ def _stage_copies(lesson: Lesson, work: NewWork, staging: Staging) -> None:
     time = submission.label.time
     for part in ("submitted", "autograded"):
         home = f"{part}/{work.entry.slug}/{lesson.name}"
-        notebook = marking_copy(lesson, submission, work.judged, for_marker=part == "autograded")
+        for_marker = part == "autograded"
+        if isinstance(lesson, JoinedLesson):
+            notebook = notebook_copy(lesson, submission, work.judged, for_marker=for_marker)
+        else:
+            notebook = marking_copy(lesson, submission, work.judged, for_marker=for_marker)
         staging.write(f"{home}/{lesson.name}.ipynb", notebook)
         if time:
             staging.write(f"{home}/timestamp.txt", f"{time.astimezone(timezone.utc):%Y-%m-%d %H:%M:%S.%f} UTC")

@@ -1,6 +1,5 @@
 """A run's settings: its course and its flags, laid one by one over what the folder remembers."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -8,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignment import Adjustment, Assignment, Deadline, Options
-from grader.course import PACKAGE, Course, course_at
+from grader.course import PACKAGE, bundled_course
+from grader.course.finding import AnyCourse, any_course_at, find_any_course
 from grader.course.lessons import Lesson
+from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.intake.lesson_choice import LessonDecision
 from grader.intake.values import Submission
@@ -20,11 +21,21 @@ from grader.util.files import checksum
 # The course
 
 
-def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) -> Course:
-    """The course that the instructor is in, or else the one that graded this folder. `graded` are its lessons."""
-    if is_own(found) or os.environ.get("CBOW_COURSE") or not assignment.course:
+def course_for(named: AnyCourse | None, assignment: Assignment, graded: Sequence[Lesson]) -> AnyCourse:
+    """The course that is named, or that the instructor is in, or else the one that graded this folder.
+
+    `graded` are the folder's lessons.
+    """
+    if named:
+        return named
+    found = find_any_course()
+    # An nbgrader course lies around all of an instructor's work, such as a folder that another course graded.
+    is_only_around = isinstance(found, NbgraderCourse) and any(lesson.name not in found.lessons for lesson in graded)
+    if is_only_around:
+        found = bundled_course()
+    if is_own(found) or not assignment.course:
         return found
-    remembered = course_at(Path(assignment.course))
+    remembered = any_course_at(Path(assignment.course))
     has_same_marks = all(_has_lesson_with_same_marks(found, lesson) for lesson in graded)
     if remembered:
         is_another_copy_of_cbow = has_same_marks and (remembered.root / "grader" / "cli.py").exists()
@@ -32,17 +43,17 @@ def course_for(found: Course, assignment: Assignment, graded: Sequence[Lesson]) 
     if not has_same_marks:
         raise UsageError(
             f"This folder was graded with the course in {assignment.course}, which is gone, and whose marks "
-            "differ from this one's. Run cbow from inside that course, or set CBOW_COURSE to its folder."
+            "differ from this one's. Run cbow from inside that course, or name its folder with --course or CBOW_COURSE."
         )
     return found
 
 
-def is_own(course: Course) -> bool:
+def is_own(course: AnyCourse) -> bool:
     """Whether it is an instructor's own course, and not the one that comes with cbow."""
-    return course.editable and course.root != PACKAGE.parent
+    return isinstance(course, NbgraderCourse) or (course.editable and course.root != PACKAGE.parent)
 
 
-def _has_lesson_with_same_marks(course: Course, lesson: Lesson) -> bool:
+def _has_lesson_with_same_marks(course: AnyCourse, lesson: Lesson) -> bool:
     return lesson.name in course.lessons and _points(lesson) == _points(course.lessons[lesson.name])
 
 
@@ -71,6 +82,7 @@ def with_flags(
         adjustments=_adjustment_files(old, options, lines, current=decision.current, replaced=replaced),
         column=options.column if options.roster else options.column or old.column,
         attempt=options.attempt or old.attempt,
+        has_time_limit=old.has_time_limit or options.time_limit is not None,
     )
 
 
