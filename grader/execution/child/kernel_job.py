@@ -11,6 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, NoReturn
 
+from checker.backends import loaded_backends
 from grader.execution.child.commands import not_run
 from grader.execution.child.denials import PROCESS_EVENTS, Denials
 from grader.execution.child.kernel_shell import KernelShell, make_kernel_shell
@@ -61,6 +62,7 @@ class KernelRunner:
 
     def warm_up(self, cells: Iterable[str]) -> None:
         self._shell.warm_up(cells)
+        loaded_backends()  # or each child would import them to look into its first error
 
     def run(self, folder: Path) -> NoReturn:
         job = read_kernel_job((folder / JOB_FILE).read_bytes())

@@ -160,7 +160,8 @@ class KernelShell(ZMQInteractiveShell):
 def make_kernel_shell() -> KernelShell:
     """The shell, with the standard streams taken over. Libraries that are loaded later keep hold of those."""
     KernelShell.__name__ = ZMQInteractiveShell.__name__  # by which notebooks and libraries know that they are in one
-    config = Config({"HistoryManager": {"enabled": False}})
+    # IPython formats each traceback for its history, which in full would take most of a wrong notebook's time.
+    config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Minimal"}})
     shell = KernelShell.instance(config=config)
     shell.outputs = Outputs()
     sys.stdout = Stream(shell.outputs, "stdout")
