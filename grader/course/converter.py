@@ -17,6 +17,7 @@ from typing import Any
 
 import nbformat
 from jupyter_core.paths import jupyter_config_path
+from nbclient.exceptions import CellExecutionError
 from nbgrader import preprocessors
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.converters import Autograde, GenerateAssignment
@@ -145,7 +146,7 @@ class _Converter:
             else:
                 notebook, resources = step(notebook, resources)
         if solution is None or restored is None:
-            raise ValueError("GenerateAssignment.preprocessors lacks ClearSolutions or SaveCells")
+            raise UsageError("GenerateAssignment.preprocessors lacks ClearSolutions or SaveCells")
         source = _with_locked_cells_of(restored, solution)
         return ConvertedNotebook(path.stem, source, release=notebook, has_autotests=has_autotests)
 
@@ -216,7 +217,7 @@ def _require_python(notebook: Any) -> None:
     kernel = notebook.metadata.get("kernelspec", {})
     language = kernel.get("language") or notebook.metadata.get("language_info", {}).get("name", "python")
     if language.lower() != "python":
-        raise ValueError(f"it is written in {language}, and only Python can be graded")
+        raise UsageError(f"it is written in {language}, and only Python can be graded")
 
 
 def _code_cells(notebook: Any) -> list[Any]:
@@ -227,7 +228,11 @@ def _instantiate(step: Any, notebook: Any, resources: dict[str, Any]) -> None:
     """Write a notebook's AUTOTEST cells in place, with this environment's kernel for the one that it names."""
     kernelspec = notebook.metadata.get("kernelspec", {})
     notebook.metadata["kernelspec"] = {"name": _KERNEL}
-    step(notebook, resources)
+    try:
+        step(notebook, resources)
+    except CellExecutionError as error:  # whose own text nbgrader leaves broken
+        cause = f"{error.ename}: {error.evalue}"
+        raise UsageError(f"its AUTOTEST lines need the solution to run, and that stops with {cause}") from None
     notebook.metadata["kernelspec"] = kernelspec
 
 
@@ -244,6 +249,8 @@ def _first_line(error: BaseException) -> str:
     """What went wrong. nbgrader hides the cause of a failed validation behind a sentence of its own."""
     cause = error.__context__ if type(error.__context__) is type(error) else error
     lines = str(cause).strip().splitlines()
+    if isinstance(cause, UsageError):
+        return str(cause)
     return f"{type(cause).__name__}: {lines[0]}" if lines else type(cause).__name__
 
 
@@ -254,7 +261,7 @@ def _main(root: str, result: str, only: str | None = None) -> None:
         try:
             conversion = _Converter(Path(root), Path(scratch)).convert(only)
         except Exception as error:
-            conversion = Conversion(problem=str(error) if isinstance(error, UsageError) else _first_line(error))
+            conversion = Conversion(problem=_first_line(error))
     Path(result).write_text(json.dumps(asdict(conversion)))
 
 

@@ -52,6 +52,7 @@ _FEIGNED_CALLS = "chmod fchmod fchmodat fchmodat2 utime utimes utimensat futimes
 # A process that a child starts is confined as the child is. It cannot leave the child's group, which is killed.
 _PROCESS_CALLS = """
     fork vfork execve wait4 waitid close_range arch_prctl set_tid_address fadvise64 rt_sigsuspend pidfd_open
+    getpeername
 """
 _FILE_COMMANDS = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC)
 _KERNEL_FILE_COMMANDS = (fcntl.F_SETFL, fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)

@@ -15,7 +15,7 @@ from checker.blocks import Block
 from grader.course.outline import Slot
 from grader.execution.protocol import Output, Ran
 
-_LONGEST_QUOTE = 300
+_LONGEST_QUOTE = 200
 # Stock nbgrader reads none of these as a number from 0 up, and so gives full marks.
 _LOOKS_LIKE_FAILURE = re.compile(r"\bFalse|\bfailed=[1-9]|\b(errors|failures)=[1-9]")
 _WRAPPED_NUMBER = re.compile(r"[\w.]+\(\[?'?(-?[\d.]+(?:e-?\d+)?|nan)'?\]?(?:, *\w+=[^,]*)*\)")  # np.float64(0.5)
