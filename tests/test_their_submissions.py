@@ -191,7 +191,9 @@ def test_feedback_keeps_hidden_tests_and_solutions_hidden(work):
 def test_a_marker_sees_the_code_its_output_and_its_figure(work):
     here("sheets", work / "out")
     page = (work / "out/marking/marker-1.html").read_text()
-    assert page.count('src="data:image/png;base64,') == 3  # of two students, and again under one's empty task
+    assert (
+        page.count('src="data:image/png;base64,') == 2 * 2 + 1
+    )  # two students' own and provided ones, and an empty task's
     for shown in ("plt.plot(squares)", "drawn", "[0, 1, 8, 27]", "Any cube earns all.", "Plot the squares"):
         assert shown in page
     assert "alert(1)" in page

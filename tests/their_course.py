@@ -123,6 +123,7 @@ PLOTS = notebook(
     graded("has_squares", 1, "assert squares == [0, 1, 4, 9]"),
     text("Plot the squares, and label the axes."),
     question("plot", 2, "import matplotlib.pyplot as plt\nplt.plot(squares)\nprint('drawn')", kind="code"),
+    code("plt.bar(range(4), squares)"),
     task(
         "explore",
         3,

@@ -21,6 +21,7 @@ from grader.util.markdown import fenced
 
 _OURS = "cbow"  # the key of our metadata, in the notebook and in each cell
 _PROMPT_CELLS = 3  # of text above a question, at most
+_DELIMITER = re.compile(r"\b(BEGIN|END) MARK SCHEME\b")
 _NOT_IN_A_GRADE_ID = re.compile(r"[^A-Za-z0-9_-]+")
 
 
@@ -137,6 +138,7 @@ def _described(item: Item, slot: Slot, text_above: Sequence[str]) -> Item:
     if slot.role == "task":
         released_lines = slot.cell.source.split("\n")
         scheme = [line for line in slot.source.split("\n") if line not in released_lines or not line.strip()]
+        scheme = [line for line in scheme if not _DELIMITER.search(line)]
         return replace(item, form="task", prompt=slot.cell.source, source="\n".join(scheme).strip())
     item = replace(item, prompt="\n\n".join(text_above[-_PROMPT_CELLS:]))
     if slot.role == "question" and slot.cell.kind == "code":

@@ -11,7 +11,7 @@ from grader.intake.ranking import Attempt
 from grader.intake.values import Program, Submission, Upload
 from grader.util.files import digest
 
-_UNTOUCHED = "*The student has added nothing to this task's notebook.*"
+_UNTOUCHED = "*Nothing was added to this task's notebook.*"
 _MOST_VERSIONS = 21  # that are marked
 
 

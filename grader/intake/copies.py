@@ -14,7 +14,7 @@ from grader.intake.values import Copy, Work
 from grader.intake.written import with_shown_pictures
 from grader.util.markdown import fenced
 
-_NOTHING_BELOW = "*Nothing was added below this task. This is the rest of the student's work in its notebook.*"
+_NOTHING_BELOW = "*Nothing was added below this task. Here is the other work in its notebook.*"
 _MARKED = ("test", "question", "task")
 
 

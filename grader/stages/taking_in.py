@@ -104,13 +104,22 @@ def take_in(given: Given, ledger: Ledger) -> tuple[Ledger, list[Contenders]]:
     everybody = intake.senders(uploads, directory, ledger.forgotten)
     arrived = intake.senders(received, directory, ledger.forgotten)
     assignment = _settings(given, ledger, everybody=everybody, arrived=arrived)
-    for name in given.course.lessons.keys() & assignment.lessons:
-        given.course.lesson(name)  # which refuses one that cannot be graded
+    _require_gradable(given.course, assignment.lessons)
     chosen = [_if_gradable(given.course, found) for found in intake.choose(everybody, assignment, directory)]
     notes = (*strays, *left_out, *intake.doubts(everybody, assignment, directory), *_if_none_fits(given, chosen))
     slugs = with_slugs(ledger.slugs, [contenders[0].student.id for contenders in chosen])
     log_stage("Intake", started, f"{len(received)} uploads read, {len(uploads)} in all, {len(chosen)} submissions")
     return replace(ledger, assignment=assignment, notes=notes, slugs=slugs), chosen
+
+
+def _require_gradable(course: AnyCourse, lessons: Sequence[str]) -> None:
+    """Refuse the run if a lesson that was set cannot be graded."""
+    for name in sorted(course.lessons.keys() & lessons):
+        try:
+            course.lesson(name)
+        except UsageError as error:
+            advice = " To grade the others, name them with --lesson." if len(lessons) > 1 else ""
+            raise UsageError(f"{error}{advice}") from None
 
 
 def _if_gradable(course: AnyCourse, contenders: Contenders) -> Contenders:

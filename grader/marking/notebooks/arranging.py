@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from grader.course.lessons import headings_in
 from grader.course.outline import Slot
 from grader.execution.protocol import KernelCell
 from grader.intake.matching import TOP, Matching, match
@@ -44,13 +45,17 @@ def arrange(slots: Sequence[Slot], copy: Copy, skip_tag: str) -> list[ArrangedCe
     """The cells to run, in order. A cell with the `skip_tag` is left out, unless it is a test."""
     matching = match(slots, copy.cells)
     put_back = _missing_cells(matching, skip_tag)
+    demonstrations = _demonstrations(slots)
     arranged = list(put_back[TOP])
     for index, cell in enumerate(copy.cells):
         slot = matching.slot_of(index)
+        questions = tuple(question for question, indices in copy.answers.items() if index in indices)
+        demonstrated = demonstrations.get(matching.positions.get(index, TOP), "")
+        if demonstrated in copy.answers and demonstrated not in questions:
+            questions += (demonstrated,)
         if slot and slot.role in _RESTORED:
-            arranged += [ArrangedCell(slot.source, slot)] if _runs(slot, skip_tag) else []
+            arranged += [ArrangedCell(slot.source, slot, questions=questions)] if _runs(slot, skip_tag) else []
         elif cell.kind == "code" and skip_tag not in cell.tags:
-            questions = tuple(question for question, indices in copy.answers.items() if index in indices)
             arranged.append(ArrangedCell(cell.source, slot, is_changed=matching.is_changed(index), questions=questions))
         arranged += put_back[index]
     return _with_drawing(arranged)
@@ -73,6 +78,20 @@ def as_file(slots: Sequence[Slot], copy: Copy) -> bytes:
 def _runs(slot: Slot, skip_tag: str) -> bool:
     """Whether a cell of the source's is run. nbgrader would give a skipped test full marks."""
     return slot.role == "test" or (slot.cell.kind == "code" and skip_tag not in slot.cell.tags)
+
+
+def _demonstrations(slots: Sequence[Slot]) -> dict[int, str]:
+    """The provided cells below a question in code, which often draw its figure: that question, by their positions."""
+    demonstrations = {}
+    question = ""
+    for position, slot in enumerate(slots):
+        if slot.role not in ("provided", "locked"):
+            question = slot.name if slot.role == "question" and slot.cell.kind == "code" else ""
+        elif slot.cell.kind == "markdown" and headings_in(slot.cell.source):
+            question = ""
+        elif question:
+            demonstrations[position] = question
+    return demonstrations
 
 
 def _missing_cells(matching: Matching, skip_tag: str) -> dict[int, list[ArrangedCell]]:
