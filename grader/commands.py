@@ -10,10 +10,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader import ranges
 from grader.assignment import ATTEMPT_RULES
 from grader.ranges import Range
+
+if TYPE_CHECKING:
+    from grader.course.nbgrader_course import NbgraderCourse
 
 _PORTS = Range(int, 0, 65535)
 _MARKERS = Range(int, 1, 1000)
@@ -33,11 +37,12 @@ def _declare_server(parser: ArgumentParser) -> None:
 
 
 def _lab(options: Namespace) -> int:
-    from grader.course import START_PAGE, find_course
+    from grader.course import START_PAGE
+    from grader.course.finding import find_course_of_ours
     from grader.publish.handout import working_copy
     from grader.publish.jupyter import serve
 
-    course = find_course()
+    course = find_course_of_ours("cbow lab")
     folder = working_copy(course)
     print(f"Your notebooks are in {folder}")
     return serve(
@@ -52,19 +57,38 @@ def _lab(options: Namespace) -> int:
 
 def _declare_build(parser: ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="only compare, and exit with 1 if anything is stale")
+    _declare_course(parser)
 
 
 def _build(options: Namespace) -> int:
-    from grader.course import find_course
+    from grader.course.finding import find_course_to_build
+    from grader.course.nbgrader_course import NbgraderCourse
     from grader.publish.build import build
 
-    course = find_course()
+    course = find_course_to_build(options.course)
+    if isinstance(course, NbgraderCourse):
+        return _rehearse(course)
     stale = [os.path.relpath(path, course.root) for path in build(course, check_only=options.check)]
     if options.check and stale:
         print(f"cbow: stale, so run `cbow build`: {', '.join(stale)}", file=sys.stderr)
         return 1
     print("\n".join(f"Updated {path}" for path in stale) or "Everything is up to date.")
     return 0
+
+
+def _rehearse(course: "NbgraderCourse") -> int:
+    """`cbow build` in an nbgrader course, where there is nothing to write."""
+    from grader.pipeline import rehearse
+    from grader.util.text import printable
+
+    _use_plain_progress_bars()
+    print(f"{course.root} is an nbgrader course, which needs no building. Its solutions and blanks are graded instead.")
+    is_sound = True
+    for name, faults in rehearse(course):
+        is_sound &= not faults
+        for line in faults or [f"{name}: the solution earns every automatic mark, and the blank earns none."]:
+            print(printable(line), flush=True)
+    return 0 if is_sound else 1
 
 
 def _declare_grade(parser: ArgumentParser) -> None:
@@ -220,14 +244,22 @@ def _declare_handout(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--lessons", nargs="+", default=[], metavar="LESSON", help="names or numbers (default: all)")
     add("--single-file", action="store_true", help="each lesson as one notebook that needs nothing else, as for Colab")
+    _declare_course(parser)
 
 
 def _handout(options: Namespace) -> None:
-    from grader.course import find_course
-    from grader.publish.handout import write_handout, write_single_files
+    from grader.course.finding import find_any_course, find_course_of_ours
+    from grader.course.nbgrader_course import NbgraderCourse
+    from grader.publish.handout import write_assignments, write_handout, write_single_files
 
-    write = write_single_files if options.single_file else write_handout
-    left_alone = write(find_course(), options.folder, options.lessons)
+    course = find_any_course(options.course)
+    if options.single_file:
+        course = find_course_of_ours("cbow handout --single-file", options.course)
+        left_alone = write_single_files(course, options.folder, options.lessons)
+    elif isinstance(course, NbgraderCourse):
+        left_alone = write_assignments(course, options.folder, options.lessons)
+    else:
+        left_alone = write_handout(course, options.folder, options.lessons)
     for path in left_alone:
         print(f"Left as it is, because somebody has changed it: {path}")
     print(f"The handout is in {options.folder}")
@@ -237,13 +269,15 @@ def _declare_gradescope(parser: ArgumentParser) -> None:
     parser.add_argument("lesson", metavar="LESSON")
     parser.add_argument("--out", required=True, type=Path, metavar="ZIP")
     parser.add_argument("--hold-back", action="store_true", help="show students no results until you publish the marks")
+    _declare_course(parser)
 
 
 def _gradescope(options: Namespace) -> None:
-    from grader.course import find_course
+    from grader.course.finding import find_course_of_ours
     from grader.publish.gradescope import write_autograder
 
-    points = write_autograder(find_course(), options.lesson, options.out, hold_back=options.hold_back)
+    course = find_course_of_ours("cbow gradescope", options.course)
+    points = write_autograder(course, options.lesson, options.out, hold_back=options.hold_back)
     print(f"Wrote {options.out}. In Gradescope, give the autograder {points:g} points.")
 
 
@@ -277,10 +311,10 @@ def _declare_folder(parser: ArgumentParser) -> None:
 
 
 def _init(options: Namespace) -> None:
-    from grader.course import find_course
+    from grader.course.finding import find_course_of_ours
     from grader.publish.handout import copy_course
 
-    copy_course(find_course(), options.folder)
+    copy_course(find_course_of_ours("cbow init"), options.folder)
     print(f"The course is in {options.folder}. Run `cbow build` and `cbow grade` from inside it.")
 
 

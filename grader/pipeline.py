@@ -5,7 +5,7 @@ the commit nothing is written that would count. A command returns data, and its 
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from grader.assignment import Options
 from grader.course.finding import AnyCourse
+from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.execution.launchers import open_launcher
 from grader.intake.forgetting import Request
@@ -77,6 +78,17 @@ def export(folder: GradedFolder, sheet_paths: Sequence[Path] = ()) -> FinishedRu
             ledger, problems = apply_sheets(filled_in, folder, ledger, book)
             scores = scoring.score_stored(folder, ledger, run.directory, book)
             return _finish(run, ledger, scores, book, problems)
+
+
+def rehearse(course: NbgraderCourse) -> Iterator[tuple[str, Sequence[str]]]:
+    """Grade the solution and the blank of each assignment that carries marks. Yields its name, and its faults."""
+    options = Options(jobs=2, allow_unconfined=True)  # the code is the instructor's own
+    for name, lesson in course.lessons.items():
+        if lesson.tests or lesson.questions or course.assignment(name).problem:
+            try:
+                yield name, marking.rehearse_alone(course, name, options).faults
+            except UsageError as error:
+                yield name, [str(error)]
 
 
 def _grade(run: _Run, given: taking_in.Given, ledger: Ledger) -> FinishedRun:

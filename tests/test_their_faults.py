@@ -1,10 +1,11 @@
 """What is wrong with an nbgrader course is told before the class is graded, and a folder that is none is refused."""
 
 import logging
+import re
 
 import psutil
 import pytest
-from support import RIGHT, cbow, grade, here, needs_confinement, regrade, results, wait_for, write
+from support import RIGHT, cbow, grade, here, needs_confinement, regrade, results, wait_for, without, write
 from their_course import (
     OLD_SUMS,
     SUMS,
@@ -188,6 +189,40 @@ def test_a_folder_that_is_no_course_is_refused(tmp_path, files, cause):
     assert cause in said
     assert len(said.splitlines()) == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_other_commands_inside_the_course_take_it_or_refuse(tmp_path, monkeypatch):
+    course = small_course(tmp_path / "course")
+    write(course, {"source/hw2/sums.ipynb": notebook(answer("product", "product = 1"), graded("products", 5, "pass"))})
+    monkeypatch.chdir(course)
+    before = sorted(course.rglob("*"))
+    said = here("build", code=1)
+    assert "hw1: the solution earns every automatic mark" in said
+    assert "A blank hw2, as it is handed out, earns 5 of 5" in said
+
+    here("handout", tmp_path / "students", "--lessons", "hw1")
+    handed_out = {path.name: path.read_bytes() for path in (tmp_path / "students" / "hw1").iterdir()}
+    assert sorted(handed_out) == ["figure.png", "helpers.py", "sums.ipynb", "the plots.ipynb"]
+    assert b"YOUR CODE HERE" in handed_out["sums.ipynb"]
+    assert not re.search(rb"7151|2 \* x|Any cube", b"".join(handed_out.values()))
+
+    for command in (["init", tmp_path / "copy"], ["lab"], ["gradescope", "hw1", "--out", tmp_path / "hw1.zip"]):
+        assert "is an nbgrader course" in here(*command, code=2)
+    assert sorted(course.rglob("*")) == before
+
+
+def test_without_fork_the_marks_are_the_same_and_a_forgotten_course_can_be_given_later(tmp_path):
+    source = one_notebook_course(
+        tmp_path / "course",
+        answer("loop", "def answer():\n    return 1"),
+        graded("ends", 1, "assert answer() == 1"),
+        graded("goes_on", 1, "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()\nassert answer"),
+    )
+    write(tmp_path, {"class/ann/work.ipynb": handed_in(source, loop="def answer():\n    while True:\n        pass")})
+    assert grade(tmp_path / "class", tmp_path / "out")["ann"]["status"] == "unreadable"
+    options = ["--course", tmp_path / "course", "--time-limit", 4]
+    found = grade(tmp_path / "class", tmp_path / "out", *options, env=without(tmp_path / "bare", "fork", "landlock"))
+    assert marks(found["ann"]) == {"ends": 0, "goes_on": 1}
 
 
 def test_the_bundled_course_stands_in_for_no_other(tmp_path):

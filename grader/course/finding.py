@@ -39,6 +39,17 @@ def find_course_to_build(folder: Path | None = None) -> AnyCourse:
     return course
 
 
+def find_course_of_ours(command: str, folder: Path | None = None) -> Course:
+    """The course for a command that can do nothing with an nbgrader course."""
+    course = find_any_course(folder)
+    if isinstance(course, NbgraderCourse):
+        raise UsageError(
+            f"{course.root} is an nbgrader course, and `{command}` is for one with a course.toml. "
+            "For the course that comes with cbow, run it outside that folder."
+        )
+    return course
+
+
 def any_course_at(root: Path, *, was_chosen: bool = True) -> AnyCourse | None:
     """The course whose top folder this is, if it is one. Ours comes first, since it is an nbgrader course too."""
     return course_at(root) or nbgrader_course_at(root, was_chosen=was_chosen)

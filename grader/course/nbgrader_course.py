@@ -1,5 +1,6 @@
 """An ordinary nbgrader course, which is read and never written to."""
 
+import json
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,7 +23,9 @@ class NbgraderCourse:
     """A folder with source/, and perhaps a config. Each assignment is a lesson."""
 
     root: Path
-    _finished: dict[str, JoinedLesson] = field(default_factory=dict, compare=False, repr=False)
+    _finished: dict[str, tuple[ConvertedAssignment, JoinedLesson]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @cached_property
     def conversion(self) -> Conversion:
@@ -58,13 +61,26 @@ class NbgraderCourse:
 
     def lesson(self, name: str) -> JoinedLesson:
         """An assignment with its AUTOTEST cells written. It refuses one that cannot be graded."""
+        _, lesson = self._finish(name)
+        _require_gradable(lesson)
+        return lesson
+
+    def released_files(self, name: str) -> dict[str, bytes]:
+        """What students get of an assignment, by path."""
+        assignment, _ = self._finish(name)
+        files = {path: Path(assignment.folder, path).read_bytes() for path in assignment.files}
+        for notebook in assignment.notebooks:
+            files[f"{notebook.name}.ipynb"] = json.dumps(notebook.release, indent=1).encode()
+        return files
+
+    def _finish(self, name: str) -> tuple[ConvertedAssignment, JoinedLesson]:
         assignment = self.assignment(name)
         if assignment.name not in self._finished:
             _require_sound(assignment)
             if any(notebook.has_autotests for notebook in assignment.notebooks):
                 (assignment,) = convert(self.root, with_autotests_of=assignment.name).assignments
                 _require_sound(assignment)
-            self._finished[assignment.name] = _require_gradable(join(assignment))
+            self._finished[assignment.name] = assignment, join(assignment)
         return self._finished[assignment.name]
 
     def code_of(self, name: str) -> tuple[str, ...]:
@@ -104,7 +120,7 @@ def _require_sound(assignment: ConvertedAssignment) -> None:
         raise UsageError(f"{assignment.name} cannot be graded. {assignment.problem.removesuffix('.')}.")
 
 
-def _require_gradable(lesson: JoinedLesson) -> JoinedLesson:
+def _require_gradable(lesson: JoinedLesson) -> None:
     if not lesson.tests and not lesson.questions:
         raise UsageError(f"{lesson.name} cannot be graded: none of its cells carries marks.")
     if any(_USES_OUR_TESTS.search(test.source) for test in lesson.tests):
@@ -112,4 +128,3 @@ def _require_gradable(lesson: JoinedLesson) -> JoinedLesson:
             f"{lesson.name} calls `hidden_test`, and so belongs to a course with a course.toml. "
             "Give that course with --course, or run cbow outside this one."
         )
-    return lesson

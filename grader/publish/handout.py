@@ -11,6 +11,7 @@ import jinja2
 from grader.course import START_PAGE, Course
 from grader.course.lessons import Lesson
 from grader.course.manifest import Manifest
+from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.publish.course_files import (
     Files,
@@ -47,6 +48,17 @@ def write_handout(course: Course, folder: Path, names: Sequence[str]) -> list[Pa
     files |= students_code(course)
     files |= visible_keys(course, lessons)
     files |= installation_files(course.manifest)
+    return _update(folder, files)
+
+
+def write_assignments(course: NbgraderCourse, folder: Path, names: Sequence[str]) -> list[Path]:
+    """Write these assignments of an nbgrader course, or all, as students get them. Returns the files left alone."""
+    sources = [Path(assignment.folder).parent for assignment in course.conversion.assignments]
+    if any(source.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(source) for source in sources):
+        raise UsageError(f"{folder} holds solutions, or lies among them. Give the handout a folder of its own.")
+    files: Files = {}
+    for name in names or course.lessons:
+        files |= under(course.assignment(name).name, course.released_files(name))
     return _update(folder, files)
 
 
