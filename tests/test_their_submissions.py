@@ -79,6 +79,8 @@ def students(outside):
         "no_metadata_blank": without_metadata(handed_in(SUMS, solved=False)),
         "unknown_id": stranger,
         "answer_below": own_cell,
+        "answer_elsewhere": with_cell(without_cell(sums(), "why"), text("Two is a factor."), below="numbers"),
+        "emptied": sums(why=""),
         "dies": with_cell(sums(), code("import os\nos._exit(1)"), below="double"),
         "dies_in_test": sums(double="import os\ndef double(x):\n    os.abort()"),
         "exits": sums(double="import sys\ndef double(x):\n    sys.exit()", total="total = 6\nexit()"),
@@ -143,6 +145,8 @@ def work(tmp_path_factory):
         ("no_metadata_blank", {"doubles": 0, "totals": 0, "why": 0}, None),
         ("unknown_id", RIGHT, None),
         ("answer_below", RIGHT | {"why": None}, None),
+        ("answer_elsewhere", RIGHT | {"why": None}, None),
+        ("emptied", RIGHT | {"why": None}, None),
         ("own_module", RIGHT, None),
         ("slow", RIGHT, None),
         ("dies", RIGHT, None),
@@ -194,7 +198,14 @@ def test_a_marker_sees_the_code_its_output_and_its_figure(work):
     assert (
         page.count('src="data:image/png;base64,') == 2 * 2 + 1
     )  # two students' own and provided ones, and an empty task's
-    for shown in ("plt.plot(squares)", "drawn", "[0, 1, 8, 27]", "Any cube earns all.", "Plot the squares"):
+    for shown in (
+        "plt.plot(squares)",
+        "drawn",
+        "[0, 1, 8, 27]",
+        "Any cube earns all.",
+        "Plot the squares",
+        "Two is a factor.",
+    ):
         assert shown in page
     assert "alert(1)" in page
     assert "<script>alert" not in page

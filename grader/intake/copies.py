@@ -8,13 +8,14 @@ from dataclasses import replace
 from grader.course.outline import Cell, Slot
 from grader.intake.documents import Document
 from grader.intake.matching import Matching, match
-from grader.intake.prose import as_answer
+from grader.intake.prose import as_answer, squeeze
 from grader.intake.scripts import Regrouper
 from grader.intake.values import Copy, Work
 from grader.intake.written import with_shown_pictures
 from grader.util.markdown import fenced
 
-_NOTHING_BELOW = "*Nothing was added below this task. Here is the other work in its notebook.*"
+_NOTHING_BELOW = "Nothing was added below this task."
+_NO_CELL = "The cell for this answer was emptied or deleted."
 _MARKED = ("test", "question", "task")
 
 
@@ -31,13 +32,13 @@ def read_copy(lesson: str, notebook: str, slots: Sequence[Slot], document: Docum
     doubts = []
     for position, slot in enumerate(slots):
         indices, preface = _answer_to(matching, position)
-        if not indices:
+        if not indices and not preface:
             continue
         text, picture_doubts = _as_markdown(slot, [cells[index] for index in indices])
         answers[slot.name] = indices
-        written[slot.name] = as_answer([preface, text]) or text
+        written[slot.name] = as_answer([preface, text]) or text.strip()
         doubts += picture_doubts
-        if slot.role == "question" and position not in matching.indices:
+        if slot.role == "question" and position not in matching.indices and not preface:
             doubts.append(f"The cell for {slot.name} is gone. What stands in its place may answer another question.")
     if document.is_script:
         doubts.append(f"{notebook} was cut into cells by its text, which may have gone wrong.")
@@ -72,16 +73,31 @@ def _identified(matching: Matching, index: int) -> Cell:
 
 
 def _answer_to(matching: Matching, position: int) -> tuple[list[int], str]:
-    """The indices of the cells that a marker must see for a slot, and what to say above them."""
-    role = matching.slots[position].role
-    if role == "question":
-        return _around_the_question(matching, position), ""
-    if role != "task":
+    """The indices of the cells that a marker must see for a slot, and what to say above them.
+
+    Only a stub that is still there shows that a question was left out. Any other answer may be anywhere.
+    """
+    slot = matching.slots[position]
+    if slot.role == "task":
+        indices = _below_the_task(matching, position)
+        why_none = _NOTHING_BELOW
+    elif slot.role == "question":
+        indices = _around_the_question(matching, position)
+        is_a_stub = position in matching.indices and _is_as_released(matching.cells[matching.indices[position]], slot)
+        why_none = "" if is_a_stub else _NO_CELL
+    else:
         return [], ""
-    below = _below_the_task(matching, position)
-    if below:
-        return below, ""
-    return [index for index in range(len(matching.cells)) if matching.is_changed(index)], _NOTHING_BELOW
+    if indices or not why_none:
+        return indices, ""
+    other_work = [index for index in range(len(matching.cells)) if matching.is_changed(index)]
+    if other_work:
+        return other_work, f"*{why_none} Here is the other work in its notebook.*"
+    was_emptied = slot.role == "question" and position in matching.indices
+    return [], f"*{why_none}*" if was_emptied else ""
+
+
+def _is_as_released(cell: Cell, slot: Slot) -> bool:
+    return squeeze(cell.source) == squeeze(slot.cell.source)
 
 
 def _around_the_question(matching: Matching, position: int) -> list[int]:
