@@ -109,7 +109,7 @@ class Assignment:
     adjustments: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)  # by the name of their file
     course_id: str = "cbow"  # in the gradebook, where it never changes; every folder had this one before version 1.2
     attempt: AttemptRule = "latest"
-    has_time_limit: bool = False  # --time-limit was given, and so overrules an nbgrader course's own
+    overrules_timeout: bool = False  # --time-limit was given for an nbgrader course, and holds in place of its own
 
     @property
     def lessons(self) -> tuple[str, ...]:

@@ -117,7 +117,7 @@ def _rehearsals(
     rehearsals = {}
     for name in lessons:
         started = time.perf_counter()
-        grader = notebook_grader(course, name, assignment.limits, has_time_limit=assignment.has_time_limit)
+        grader = notebook_grader(course, name, assignment.limits, overrules_timeout=assignment.overrules_timeout)
         run_before = judge.programs_run
         rehearsals[name] = rehearse(grader, judge)
         if judge.programs_run > run_before:
@@ -129,7 +129,7 @@ def _rehearsals(
 
 def rehearse_alone(course: NbgraderCourse, name: str, options: Options) -> Rehearsal:
     """An assignment's rehearsal, without a class or a graded folder."""
-    grader = notebook_grader(course, name, Limits(), has_time_limit=False)
+    grader = notebook_grader(course, name, Limits(), overrules_timeout=False)
     with closing(open_launcher(course, secrets=[])) as launcher, TemporaryDirectory() as folder:
         return rehearse(grader, _Judge(Verdicts(Path(folder)), launcher, options))
 

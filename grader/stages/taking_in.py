@@ -157,6 +157,8 @@ def _settings(given: Given, ledger: Ledger, *, everybody: intake.Senders, arrive
     course_id = old.course_id if ledger.entries else given.course.manifest.id
     new = settings.with_flags(old, options, decision, given.adjustments)
     new = replace(new, course=course, course_id=course_id)
+    if isinstance(given.course, NbgraderCourse) and options.time_limit is not None:
+        new = replace(new, overrules_timeout=True)
     settings.require_the_whole_class(old, new, ledger.entries, arrived.sent)
     log.debug("Lessons: %s", new.choice)
     log.debug("Deadlines: %s, and %s", new.deadlines, new.limits)

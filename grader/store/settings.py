@@ -82,7 +82,6 @@ def with_flags(
         adjustments=_adjustment_files(old, options, lines, current=decision.current, replaced=replaced),
         column=options.column if options.roster else options.column or old.column,
         attempt=options.attempt or old.attempt,
-        has_time_limit=old.has_time_limit or options.time_limit is not None,
     )
 
 

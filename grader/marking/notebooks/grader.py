@@ -87,12 +87,12 @@ class NotebookGrader:
         )
 
 
-def notebook_grader(course: NbgraderCourse, name: str, limits: Limits, *, has_time_limit: bool) -> NotebookGrader:
-    """The grader of an assignment. The config's time-out holds, unless the instructor `has_time_limit` of their own."""
+def notebook_grader(course: NbgraderCourse, name: str, limits: Limits, *, overrules_timeout: bool) -> NotebookGrader:
+    """The grader of an assignment. The config's time-out holds, unless `overrules_timeout`."""
     lesson = course.lesson(name)
     assignment = course.assignment(name)
     rules = course.conversion.rules
-    if not has_time_limit:
+    if not overrules_timeout:
         limits = replace(limits, seconds=rules.seconds or float(TIME_LIMIT.most))
     files = {path: Path(assignment.folder, path) for path in assignment.files}
     files = {path: original for path, original in files.items() if original.is_file()}  # a link may lead nowhere
