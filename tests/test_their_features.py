@@ -39,7 +39,8 @@ python3:
 HEADER = notebook(text("Hand in your own work."), code("NAME = ''"), schema=1)
 BASICS = notebook(
     text("# Basics"),
-    code("%load_ext autoreload\n%precision 3\n!echo ready\n!pip install nothing-at-all --no-index --quiet"),
+    code("%load_ext autoreload\n%precision 3\n%cd data\n%cd .."),
+    code("!echo ready\n!pip install nothing-at-all --no-index --quiet"),
     code("raise RuntimeError('a demonstration')"),
     code("limit = 0", tags=["skip-execution"]),
     locked("given", "limit = globals().get('limit', 10)"),

@@ -94,6 +94,7 @@ def students(outside):
         "starts_a_process": sums(total="import subprocess\ntotal = 6 + subprocess.call(['true'])"),
         "writes_outside": sums(total=f"open({str(outside / 'made')!r}, 'w').close()\ntotal = 6"),
         "script": script,
+        "wrecks": sums(total="import os\nhome = os.getcwd()\nos.rename(home, home + '2')\nopen(home, 'w')\ntotal = 6"),
     }
 
 
@@ -112,6 +113,7 @@ def work(tmp_path_factory):
         "right/hw2/sums.ipynb": handed_in(OLD_SUMS),
         "blank/hw1/the plots.ipynb": handed_in(PLOTS, solved=False),
         "leaks/hw1/the plots.ipynb": handed_in(PLOTS, plot="raise ValueError('<script>alert(1)</script>')"),
+        "wrecks/hw1/the plots.ipynb": handed_in(PLOTS, plot="pass"),
         "renamed/hw1/sums (1).ipynb": sums(),
         "renamed/hw1/Untitled3.ipynb": handed_in(PLOTS),
         "own_module/hw1/sums.ipynb": sums(
@@ -156,6 +158,7 @@ def work(tmp_path_factory):
         ("loops_after", RIGHT, None),
         ("deaf", {"doubles": 0, "totals": 1}, "doubles did not finish within 2 s"),
         ("missing_package", {"doubles": 2, "totals": 0}, "not_installed_anywhere"),
+        ("wrecks", RIGHT | {"has_squares": 0}, "ended Python itself"),
         ("script", RIGHT, "cut into cells by its text"),
         ("cut_short", RIGHT | {"has_squares": 0}, "is cut short or damaged"),
     ],

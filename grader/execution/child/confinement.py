@@ -30,6 +30,7 @@ _SYSTEM = (
     *("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/share/fonts", "/usr/share/zoneinfo"),
     *("/etc/ld.so.cache", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
 )
+_KERNEL_SYSTEM = ("/etc/mime.types", "/etc/localtime", "/proc/meminfo", "/proc/stat")
 # Whatever is not listed fails. That covers new sockets, io_uring, exec, fork, signals to others, ptrace,
 # timers, shared memory, and the chmod, chown, utime and xattr families, which Landlock leaves open.
 _CALLS = """
@@ -44,7 +45,7 @@ _CALLS = """
 """
 # Other people's notebooks lock a database, copy files and set alarms. None of these reaches past the child's own.
 _KERNEL_CALLS = """
-    pipe pipe2 eventfd2 alarm setitimer getitimer pause flock fdatasync statfs fstatfs sendfile
+    pipe pipe2 eventfd2 alarm setitimer getitimer pause flock fdatasync statfs fstatfs sendfile symlink symlinkat
     getpgrp getpgid getsid getgroups getresuid getresgid getpriority sched_getparam sched_getscheduler
 """
 # These cannot be held to the scratch folder, and `shutil.copy` needs them. So they do nothing, and say that they did.
@@ -70,7 +71,8 @@ class Confinement:
         graders = [Path(__file__).parents[2], *(library / "grader" for library in libraries)]
         hidden = [path.resolve() for path in (*secrets, *filter(Path.exists, graders))]
         native = Path(sysconfig.get_path("stdlib")).parent.glob("*.so*")  # conda keeps them beside Python
-        roots = {path.resolve() for path in (*libraries, *native, *map(Path, _SYSTEM), *packages)}
+        system = (*_SYSTEM, *_KERNEL_SYSTEM) if as_kernel else _SYSTEM
+        roots = {path.resolve() for path in (*libraries, *native, *map(Path, system), *packages)}
         self._readable = _all_readable(roots, hidden)
         self._filter = _system_call_filter(as_kernel=as_kernel)
         self._largest_file = _LARGEST_KERNEL_FILE if as_kernel else _LARGEST_FILE

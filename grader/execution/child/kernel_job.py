@@ -68,14 +68,16 @@ class KernelRunner:
         job = read_kernel_job((folder / JOB_FILE).read_bytes())
         report = reporter(folder / EVENTS_FILE)
         scratch = folder / SCRATCH_FOLDER
-        (scratch / _HOME).mkdir(exist_ok=True)
-        move_into(scratch / job.folder, home=scratch / _HOME)
         if self._setup.user:
             become(self._setup.user, folder)
         if self._confine:
             self._confine(scratch, job.memory_bytes, may_start_processes=job.may_start_processes)
         report(Began(Starting()))
 
+        # Only now, since an earlier notebook may have done anything to these folders.
+        for name in (job.folder, _HOME):
+            (scratch / name).mkdir(exist_ok=True)
+        move_into(scratch / job.folder, home=scratch / _HOME)
         _import_as_a_kernel()
         _seed(job.seed)
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])

@@ -164,6 +164,7 @@ def make_kernel_shell() -> KernelShell:
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Minimal"}})
     shell = KernelShell.instance(config=config)
     shell.outputs = Outputs()
+    shell.db = {}  # where `%cd` and `%store` keep their state, which is otherwise a folder outside the child's
     sys.stdout = Stream(shell.outputs, "stdout")
     sys.stderr = Stream(shell.outputs, "stderr")
     sys.displayhook = shell.displayhook
