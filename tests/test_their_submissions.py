@@ -26,6 +26,7 @@ from their_course import (
 
 from grader import api
 
+SENTENCE = "A doubled number can be halved, and an odd one cannot."
 RIGHT = {"doubles": 2, "totals": 1}
 LEAKS = """
 def double(x):
@@ -63,6 +64,8 @@ def students(outside):
     stranger = changed(with_cell(sums(), code("x = 1"), below="why"), "total", nbgrader={"grade_id": "other"})
     script = "\n\n".join(cell["source"] for cell in sums()["cells"] if cell["cell_type"] == "code")
     own_cell = with_cell(sums(why="YOUR ANSWER HERE"), text("It has the factor <b>two</b>."), below="why")
+    in_prompt = sums(why="YOUR ANSWER HERE")
+    in_prompt["cells"][-2]["source"] += "\n\nIt is even."
     escapes = f"import subprocess\ntotal = len(open({str(outside / 'secret')!r}).read())"
     return {
         "right": sums(),
@@ -80,6 +83,12 @@ def students(outside):
         "unknown_id": stranger,
         "answer_below": own_cell,
         "answer_elsewhere": with_cell(without_cell(sums(), "why"), text("Two is a factor."), below="numbers"),
+        "answer_on_top": with_cell(sums(why="YOUR ANSWER HERE"), text(SENTENCE), below="numbers"),
+        "answer_in_prompt": in_prompt,
+        "typed_into_locked": sums(numbers="numbers = [1, 2, 3]\nimport math", total="total = math.fsum(numbers)"),
+        "below_the_raise": sums(double="def double(x):\n    raise NotImplementedError()\n    return 2 * x"),
+        "below_its_test": with_cell(without_cell(sums(), "total"), SUMS["cells"][position(SUMS, "total")], below="why"),
+        "merged": {**SUMS, "cells": sums()["cells"] + handed_in(PLOTS, plot="pass")["cells"]},
         "emptied": sums(why=""),
         "dies": with_cell(sums(), code("import os\nos._exit(1)"), below="double"),
         "dies_in_test": sums(double="import os\ndef double(x):\n    os.abort()"),
@@ -148,6 +157,12 @@ def work(tmp_path_factory):
         ("unknown_id", RIGHT, None),
         ("answer_below", RIGHT | {"why": None}, None),
         ("answer_elsewhere", RIGHT | {"why": None}, None),
+        ("answer_on_top", RIGHT | {"why": None}, None),
+        ("answer_in_prompt", RIGHT | {"why": None}, None),
+        ("typed_into_locked", {"doubles": 2, "totals": 0}, "numbers is restored before it runs"),
+        ("below_the_raise", {"doubles": 0, "totals": 1}, "below `raise NotImplementedError`"),
+        ("below_its_test", {"doubles": 2, "totals": 0}, "stands below its test"),
+        ("merged", RIGHT | {"has_squares": 1}, "One file holds"),
         ("emptied", RIGHT | {"why": None}, None),
         ("own_module", RIGHT, None),
         ("slow", RIGHT, None),
@@ -169,6 +184,11 @@ def test_a_mark_is_right_or_flagged(work, student, expected, flag):
     assert expected.items() <= marks(result).items()
     assert result["needs_look"] == bool(flag), result["notes"]
     assert (flag or "") in " ".join(result["notes"])
+
+
+def test_a_changed_copy_of_the_courses_module_is_told_of(work):
+    notes = results(work / "out")["right"]["notes"]
+    assert notes == ['"helpers.py" differs from the assignment\'s own, which was used in its place.']
 
 
 def test_lesson_picks_from_a_whole_term(work):
@@ -208,6 +228,7 @@ def test_a_marker_sees_the_code_its_output_and_its_figure(work):
         "Any cube earns all.",
         "Plot the squares",
         "Two is a factor.",
+        SENTENCE,
     ):
         assert shown in page
     assert "alert(1)" in page
@@ -259,13 +280,15 @@ def test_notebooks_that_come_apart_through_an_lms_make_one_submission(tmp_path):
         blackboard("ann", "11-09", "sums.ipynb"): sums(),
         blackboard("bob", "10-09", "sums.ipynb"): sums(),
         blackboard("bob", "13-09", "the plots.ipynb"): handed_in(PLOTS),
+        blackboard("eve", "10-09", "sums.ipynb"): "{",
+        blackboard("eve", "11-09", "the plots.ipynb"): handed_in(PLOTS),
         blackboard("cy", "10-09", "sums.ipynb"): sums(),
         blackboard("cy", "10-09", "the plots.ipynb"): handed_in(PLOTS, squares="squares = []"),
         blackboard("cy", "11-09", "sums.ipynb"): sums(double="double = None"),
         blackboard("cy", "11-09", "the plots.ipynb"): handed_in(PLOTS),
     }
     roster = "Last Name,First Name,Username,Homework [Total Pts: 10 Score] |1\n"
-    roster += "".join(f"X,{name},{name},\n" for name in ("ann", "bob", "cy", "dee"))
+    roster += "".join(f"X,{name},{name},\n" for name in ("ann", "bob", "cy", "dee", "eve"))
     write(tmp_path, {"roster.csv": roster})
     options = [
         "--course",
@@ -278,9 +301,15 @@ def test_notebooks_that_come_apart_through_an_lms_make_one_submission(tmp_path):
         10,
     ]
     found = grade(pack(tmp_path / "gradebook.zip", files), tmp_path / "out", *options)
-    assert {name: result["score"] for name, result in found.items()} == {"ann": 4, "bob": 3, "cy": 2, "dee": None}
+    assert {name: result["score"] for name, result in found.items()} == {
+        "ann": 4,
+        "bob": 3,
+        "cy": 2,
+        "dee": None,
+        "eve": 1,
+    }
     assert [name for name, result in found.items() if result["late"]] == ["bob"]
-    assert [name for name, result in found.items() if result["needs_look"]] == ["cy"]
+    assert [name for name, result in found.items() if result["needs_look"]] == ["cy", "eve"]
     (upload,) = (tmp_path / "out").glob("*blackboard*.csv")
     assert [list(row.values())[-1] for row in table(upload)][:3] == ["4", "3", "2"]
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from grader.course.outline import Outline
-from grader.intake.names import without_copy_number
+from grader.intake.names import base_name, without_copy_number
 from grader.intake.ranking import Attempt
 from grader.intake.values import Program, Submission, Upload
 from grader.util.files import digest
@@ -71,8 +71,11 @@ def _ends_of_earlier_rounds(parts: Mapping[str, Sequence[Part]]) -> list[tuple[d
     return ends[::-1]
 
 
-def assembled(version: Version, outline: Outline, everything: Sequence[Part]) -> Submission:
-    """One submission of a version's notebooks. It is as late as the last of them."""
+def assembled(version: Version, outline: Outline, everything: Sequence[Part], failures: Sequence[Upload]) -> Submission:
+    """One submission of a version's notebooks. It is as late as the last of them.
+
+    `everything` has all the student's attempts, and `failures` are their files that could not be read.
+    """
     parts = list(version.values())
     submissions = [part.submission for part in parts]
     last = max(parts, key=lambda part: part.upload.sequence)
@@ -80,20 +83,22 @@ def assembled(version: Version, outline: Outline, everything: Sequence[Part]) ->
 
     written: dict[str, str] = {}
     notes: list[str] = []
+    doubts = []
     for notebook, slots in outline.notebooks.items():
         if notebook in version:
             written |= {slot.name: _UNTOUCHED for slot in slots if slot.role == "task"}  # a person marks every task
             written |= version[notebook].submission.written
             notes += version[notebook].submission.notes
         elif any(slot.role in ("test", "question", "task") for slot in slots):
-            notes.append(f"{notebook}.ipynb was not handed in, and earns no marks.")
+            may_have_come = any(failure.file.broken for failure in failures) or _is_misnamed_as(notebook, everything)
+            if may_have_come:
+                doubts.append(f"{notebook}.ipynb earns no marks, though one of the files may have been meant as that.")
+            else:
+                notes.append(f"{notebook}.ipynb was not handed in, and earns no marks.")
 
     # The source may have changed since these files were read.
-    unknown = [
-        f"{notebook} is no longer in the assignment, and was not graded."
-        for notebook in version.keys() - outline.notebooks.keys()
-    ]
-    notes += sorted(unknown)
+    for notebook in sorted(version.keys() - outline.notebooks.keys()):
+        doubts.append(f"{notebook} is no longer in the assignment, and was not graded.")
 
     return replace(
         last.submission,
@@ -105,12 +110,18 @@ def assembled(version: Version, outline: Outline, everything: Sequence[Part]) ->
         label=replace(last.upload.label, late=any(part.upload.label.late for part in parts)),
         upload=_id_of([submission.upload for submission in submissions]),
         called=" and ".join(submission.called for submission in submissions),
-        notes=tuple(dict.fromkeys(notes)),
-        needs_look=bool(unknown) or any(submission.needs_look for submission in submissions),
+        notes=tuple(dict.fromkeys([*notes, *doubts])),
+        needs_look=bool(doubts) or any(submission.needs_look for submission in submissions),
         first_sent=_first_sent(submissions),
         latest=_id_of(list(dict.fromkeys(latest_of_all))),
         attempts=tuple(sorted({upload for part in everything for upload in part.submission.attempts})),
     )
+
+
+def _is_misnamed_as(notebook: str, everything: Sequence[Part]) -> bool:
+    """Whether a file that holds another notebook has this one's name."""
+    others = [part for part in everything if part.attempt.work.notebook != notebook]
+    return any(without_copy_number(base_name(part.upload.name)) == f"{notebook}.ipynb" for part in others)
 
 
 def _id_of(uploads: Sequence[str]) -> str:
@@ -141,6 +152,18 @@ def without_handed_out(sent: Sequence[Upload], outlines: Collection[Outline]) ->
         return came_loose or any(f"/{path}/" in f"/{upload.name}/" for path in paths)
 
     return [upload for upload in sent if not is_handed_out(upload)]
+
+
+def notes_on_changed_modules(sent: Sequence[Upload], outline: Outline) -> list[str]:
+    """A note on each of an assignment's own modules of which the student sent another version."""
+    kept = {upload.id for upload in without_handed_out(sent, [outline])}
+    originals = {code.strip("\ufeff \n") for code in outline.provided_code}
+    notes = []
+    for upload in sent:
+        is_replaced = upload.id not in kept and not upload.file.is_checkpoint
+        if is_replaced and upload.file.module is not None and upload.file.module.strip(" \n") not in originals:
+            notes.append(f'"{base_name(upload.name)}" differs from the assignment\'s own, which was used in its place.')
+    return list(dict.fromkeys(notes))
 
 
 def without_other_assignments(

@@ -12,7 +12,7 @@ from types import MappingProxyType
 
 from grader.assignment import AttemptRule
 from grader.course.outline import Outline
-from grader.intake.assembling import Part, assembled, versions, without_handed_out
+from grader.intake.assembling import Part, assembled, notes_on_changed_modules, versions, without_handed_out
 from grader.intake.attempt_notes import Note, flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
 from grader.intake.data_files import with_data_files
 from grader.intake.left_out import flag_answers_left_out
@@ -43,6 +43,7 @@ def submissions(
     `by_products` names the files that running a lesson leaves behind, which hold no written answer.
     An nbgrader assignment needs its outline, which tells its notebooks and the files that came with it.
     """
+    everything_sent = sent
     sent = without_handed_out(sent, [outlines[lesson] for lesson in lessons if lesson in outlines]) or sent
     sent = sorted(sent, key=lambda upload: (upload.name, upload.sequence, upload.id))
     modules = modules_among(sent)
@@ -55,6 +56,7 @@ def submissions(
         outline = outlines.get(lesson)  # the course may have lost it since
         provided_code = outline.provided_code if outline else ()
         has_questions = not outline or not outline.notebooks or bool(outline.questions)
+        changed_modules = notes_on_changed_modules(everything_sent, outline) if outline and outline.handed_out else []
         contenders = []
         for submission, attempt in _candidates(student, attempts[lesson], failures.get(lesson, []), outline, rule):
             submission = with_modules(submission, attempt.upload, modules, provided_code)
@@ -62,7 +64,7 @@ def submissions(
             submission = flag_answers_left_out(submission, attempt.work, without_work)
             if has_questions:
                 submission = flag_answer_elsewhere(submission, without_work, by_products)
-            contenders.append(submission)
+            contenders.append(replace(submission, notes=(*submission.notes, *changed_modules)))
         yield contenders
     for lesson in sorted(failures.keys() - attempts.keys()):
         yield [_unreadable(student, lesson, failures[lesson])]
@@ -128,7 +130,7 @@ def _candidates(
         return
     for version, behind in versions(parts):
         fullest = max(version.values(), key=lambda part: part.attempt.work.attempted)
-        yield replace(assembled(version, outline, everything), behind=behind), fullest.attempt
+        yield replace(assembled(version, outline, everything, failures), behind=behind), fullest.attempt
 
 
 def _contending(ranking: Ranking) -> Iterator[tuple[Attempt, int]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from grader.course.outline import Cell, Slot
 from grader.intake.documents import Document
 from grader.intake.matching import Matching, match
-from grader.intake.prose import as_answer, squeeze
+from grader.intake.prose import as_answer, is_sentence, squeeze
 from grader.intake.scripts import Regrouper
 from grader.intake.values import Copy, Work
 from grader.intake.written import with_shown_pictures
@@ -16,6 +16,7 @@ from grader.util.markdown import fenced
 
 _NOTHING_BELOW = "Nothing was added below this task."
 _NO_CELL = "The cell for this answer was emptied or deleted."
+_ELSEWHERE = "*The cell for this answer is as it was handed out. This was written elsewhere in its notebook.*"
 _MARKED = ("test", "question", "task")
 
 
@@ -30,10 +31,8 @@ def read_copy(lesson: str, notebook: str, slots: Sequence[Slot], document: Docum
     answers = {}
     written = {}
     doubts = []
-    for position, slot in enumerate(slots):
-        indices, preface = _answer_to(matching, position)
-        if not indices and not preface:
-            continue
+    for position, (indices, preface) in _answers(matching).items():
+        slot = slots[position]
         text, picture_doubts = _as_markdown(slot, [cells[index] for index in indices])
         answers[slot.name] = indices
         written[slot.name] = as_answer([preface, text]) or text.strip()
@@ -63,13 +62,40 @@ def read_copy(lesson: str, notebook: str, slots: Sequence[Slot], document: Docum
 
 
 def _identified(matching: Matching, index: int) -> Cell:
-    """A cell with the grade id of its slot, if any. nbgrader also gives such a cell its kind back."""
+    """A cell with the grade id of its slot, if any. nbgrader also gives such a cell its kind back.
+
+    Of the assignment's own prose, only what the student typed into it is kept.
+    """
     cell = matching.cells[index]
     slot = matching.slot_of(index)
     source = sys.intern(cell.source)  # a class shares most of its cells
+    if slot and slot.cell.kind == "markdown" and slot.role != "question":
+        source = matching.typed_into(index)
     if slot and slot.cell.grade_id:
         return replace(cell, source=source, grade_id=slot.cell.grade_id, kind=slot.cell.kind)
     return replace(cell, source=source, grade_id=None)
+
+
+def _answers(matching: Matching) -> dict[int, tuple[list[int], str]]:
+    """What `_answer_to` gives for each slot that has an answer, by position.
+
+    A question in words that is still the stub gets any sentence that the student wrote under no question.
+    """
+    found = {position: _answer_to(matching, position) for position in range(len(matching.slots))}
+    taken = {index for indices, preface in found.values() if not preface for index in indices}
+    loose = []
+    for index, cell in enumerate(matching.cells):
+        if cell.kind == "markdown" and index not in taken and is_sentence(matching.typed_into(index)):
+            loose.append(index)
+
+    answers = {}
+    for position, (indices, preface) in found.items():
+        slot = matching.slots[position]
+        if indices or preface:
+            answers[position] = indices, preface
+        elif loose and slot.role == "question" and slot.cell.kind == "markdown":
+            answers[position] = loose, _ELSEWHERE
+    return answers
 
 
 def _answer_to(matching: Matching, position: int) -> tuple[list[int], str]:
@@ -108,14 +134,20 @@ def _around_the_question(matching: Matching, position: int) -> list[int]:
     index = matching.indices[position]
     follows_other_work = matching.role_of(above) in ("answer", *_MARKED)
     before = [] if follows_other_work else [added for added in matching.added_below(above) if added < index]
+    is_typed_into_the_prompt = matching.role_of(above) in ("provided", "locked") and _has_added_prose(matching, above)
+    prompt = [above] if is_typed_into_the_prompt else []
     filled_in = [index] if matching.is_changed(index) else []
-    return [*before, *filled_in, *matching.added_below(index)]
+    return [*prompt, *before, *filled_in, *matching.added_below(index)]
+
+
+def _has_added_prose(matching: Matching, index: int) -> bool:
+    return matching.cells[index].kind == "markdown" and matching.is_changed(index)
 
 
 def _below_the_task(matching: Matching, position: int) -> list[int]:
-    """What the student wrote from a task down to the next cell that carries marks."""
+    """What the student wrote in a task, and from there down to the next cell that carries marks."""
     start = matching.indices.get(position, matching.index_above(position))
-    indices = []
+    indices = [start] if position in matching.indices and matching.is_changed(start) else []
     for index in range(start + 1, len(matching.cells)):
         if matching.role_of(index) in _MARKED:
             break

@@ -61,7 +61,20 @@ class Matching:
         slot = self.slot_of(index)
         if slot is None:
             return bool(text)
+        if slot.cell.kind == "markdown" and slot.role not in _FILLED_IN:
+            return bool(self.typed_into(index))
         return slot.role in (*_FILLED_IN, "provided") and text not in ("", squeeze(slot.cell.source))
+
+    def typed_into(self, index: int) -> str:
+        """The lines of a cell that its slot does not have, as it was released or with its hidden part."""
+        slot = self.slot_of(index)
+        source = self.cells[index].source
+        if slot is None:
+            return source
+        if source == slot.cell.source:
+            return ""
+        given = {squeeze(line) for line in f"{slot.cell.source}\n{slot.source}".split("\n")}
+        return "\n".join(line for line in source.split("\n") if squeeze(line) not in given or not line.strip()).strip()
 
 
 def match(slots: Sequence[Slot], cells: Sequence[Cell]) -> Matching:

@@ -74,7 +74,25 @@ class NotebookRecogniser(Recogniser):
                 f"It was taken for {best.name} of {best.lesson}, and fits {equals[0].name} of {equals[0].lesson} too."
             )
             work = replace(work, notes=(*work.notes, doubt), needs_look=True)
-        return (work,)
+        merged = self._merged_with(best, document)
+        if not merged:
+            return (work,)
+        doubt = (
+            f"One file holds {' and '.join(original.name for original in (best, *merged))}. All of it was run for each."
+        )
+        works = (work, *(read_copy(other.lesson, other.name, other.slots, document) for other in merged))
+        return tuple(replace(work, notes=(doubt,), needs_look=True) for work in works)
+
+    def _merged_with(self, best: _Original, document: Document) -> list[_Original]:
+        """The other notebooks of an assignment that a file holds too."""
+        traits = traits_of(document.cells)
+        merged = []
+        for other in self._originals:
+            telling = other.traits - best.traits
+            shared = len(telling & traits)
+            if other.lesson == best.lesson and shared >= max(ENOUGH_TRAITS, _ENOUGH_OF_A_NOTEBOOK * len(telling)):
+                merged.append(other)
+        return merged
 
     def _count_traits(self, document: Document, named: str | None) -> dict[_Original, int]:
         """How many traits a file shares with each original that it could be. A .py file may well be a module."""

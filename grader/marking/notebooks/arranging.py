@@ -25,7 +25,13 @@ class ArrangedCell:
     is_changed: bool = False  # it holds code that the student wrote
     questions: tuple[str, ...] = ()  # those whose marker sees its output
     is_put_back: bool = False  # the copy did not have it
+    typed_in: str = ""  # the student's lines that were lost when it was restored
     draws: bool = False
+
+    @property
+    def name(self) -> str:
+        """Its grade id within the lesson, if it has one."""
+        return self.slot.name if self.slot else ""
 
     @property
     def is_test(self) -> bool:
@@ -54,7 +60,8 @@ def arrange(slots: Sequence[Slot], copy: Copy, skip_tag: str) -> list[ArrangedCe
         if demonstrated in copy.answers and demonstrated not in questions:
             questions += (demonstrated,)
         if slot and slot.role in _RESTORED:
-            arranged += [ArrangedCell(slot.source, slot, questions=questions)] if _runs(slot, skip_tag) else []
+            restored = ArrangedCell(slot.source, slot, questions=questions, typed_in=matching.typed_into(index))
+            arranged += [restored] if _runs(slot, skip_tag) else []
         elif cell.kind == "code" and skip_tag not in cell.tags:
             arranged.append(ArrangedCell(cell.source, slot, is_changed=matching.is_changed(index), questions=questions))
         arranged += put_back[index]

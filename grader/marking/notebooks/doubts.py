@@ -24,6 +24,7 @@ class Circumstances:
 
     is_attempted: bool
     is_put_back: bool
+    why_unreached: str  # see unreached.py
     mishaps: Sequence[str]  # a sentence on each cell, down to this one, that was stopped
     denials: Sequence[Denied]  # down to this cell
 
@@ -53,6 +54,8 @@ def _doubts_about_an_attempt(test: Item, circumstances: Circumstances, baseline:
     doubts = []
     if test.id in baseline.failed:
         doubts.append(f"{test.id} lost marks, and so does the solution.")
+    if circumstances.why_unreached:
+        doubts.append(f"{test.id} lost marks. {circumstances.why_unreached}")
     if circumstances.is_put_back:
         doubts.append(f"{test.id} was missing from the notebook, and lost marks where it was put back.")
     denials = [denial for denial in circumstances.denials if (denial.need, denial.detail) not in baseline.denials]

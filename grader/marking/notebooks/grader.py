@@ -13,7 +13,7 @@ from grader.course.conversion import Rules
 from grader.course.imports import Import, is_installed
 from grader.course.joined import JoinedLesson
 from grader.course.nbgrader_course import NbgraderCourse
-from grader.execution.kernels import Workplace, run_notebooks
+from grader.execution.kernels import NotebookRun, Workplace, run_notebooks
 from grader.execution.launchers import Launcher
 from grader.execution.protocol import KernelJob
 from grader.intake.values import Program
@@ -60,19 +60,19 @@ class NotebookGrader:
         copies = {copy.notebook: copy for copy in program.copies}
         notebooks = {name: slots for name, slots in self.lesson.notebooks.items() if name in copies}
         arranged = [arrange(slots, copies[name], self.rules.skip_tag) for name, slots in notebooks.items()]
-        arranged = _without_idle_cells(arranged)
 
         files = {f"{name}.ipynb": as_file(slots, copies[name]) for name, slots in notebooks.items()}
         files |= {path: as_bytes(source) for path, source in program.modules.items()}
         workplace = Workplace(self.course_files, students_files={**program.files, **files})
-        jobs = [self._job(cells, program) for cells in arranged]
+        jobs = {index: self._job(cells, program) for index, cells in enumerate(_cells_to_run(arranged)) if cells}
         code_cells = sum(cell.kind == "code" for cell in self.lesson.outline.cells)
         seconds = self.limits.seconds * (code_cells + _SPARE_LIMITS)
-        runs = run_notebooks(launcher, jobs, workplace, self.limits, seconds=seconds)
+        runs = run_notebooks(launcher, list(jobs.values()), workplace, self.limits, seconds=seconds)
+        run_of = dict(zip(jobs, runs, strict=True))
 
         verdicts = Verdicts(Standard(self.lesson, self.limits, self.rules.ignored_stderr, self.baseline), program)
-        for cells, run in zip(arranged, runs, strict=True):
-            verdicts.add(cells, run)
+        for index, cells in enumerate(arranged):
+            verdicts.add(cells, run_of.get(index, NotebookRun()))
         return verdicts.judged()
 
     def _job(self, cells: Sequence[ArrangedCell], program: Program) -> KernelJob:
@@ -119,13 +119,14 @@ def notebook_grader(course: NbgraderCourse, name: str, limits: Limits, *, overru
     )
 
 
-def _without_idle_cells(notebooks: Sequence[list[ArrangedCell]]) -> list[list[ArrangedCell]]:
-    """The notebooks that have code, less whatever comes after the last cell that a mark depends on."""
-    kept = [list(cells) for cells in notebooks if cells]
-    while kept and not kept[-1][-1].matters:
-        kept[-1].pop()
-        if not kept[-1]:
-            kept.pop()
+def _cells_to_run(notebooks: Sequence[list[ArrangedCell]]) -> list[list[ArrangedCell]]:
+    """The notebooks, less whatever comes after the last cell that a mark depends on."""
+    kept = [list(cells) for cells in notebooks]
+    for cells in reversed(kept):
+        while cells and not cells[-1].matters:
+            cells.pop()
+        if cells:
+            break
     return kept
 
 

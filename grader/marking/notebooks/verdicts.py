@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from checker.blocks import Block, as_text
 from grader.assignment import Limits
@@ -17,6 +17,7 @@ from grader.marking.notebooks import test_cells
 from grader.marking.notebooks.arranging import ArrangedCell
 from grader.marking.notebooks.doubts import Baseline, Circumstances, doubts_about
 from grader.marking.notebooks.test_cells import Ending, TestOutcome
+from grader.marking.notebooks.unreached import why_unreached
 from grader.marking.results import Judged, Observed, Result
 from grader.util.files import digest
 
@@ -64,13 +65,15 @@ class Verdicts:
         self._machine_failed |= run.machine_failed
         for number, cell in enumerate(cells):
             ran = run.ran.get(number)
-            self._denials += [denial for denial in run.denials if str(number) in denial.tests]
+            self._denials += [
+                replace(denial, tests=[cell.name]) for denial in run.denials if str(number) in denial.tests
+            ]
             self._note_mishap(cell, Stop.TIME_LIMIT if ran and ran.timed_out else run.stops.get(number))
             self._take_students_part(cell, ran)
             if ran:
                 self._ran.append((cell, ran))
             if cell.is_test:
-                self._judge(cell, ran)
+                self._judge(cells, number, ran)
 
     def judged(self) -> Judged:
         absent = Result(0.0, False, (), "Its notebook was not handed in.", criteria=(), sections=(), behaviour="")
@@ -87,12 +90,12 @@ class Verdicts:
         )
 
     def _note_mishap(self, cell: ArrangedCell, stop: Stop | None) -> None:
-        if cell.is_put_back and cell.slot:
-            self._notes.append(f"The cell {cell.slot.name} was missing, and was put back.")
+        if cell.is_put_back:
+            self._notes.append(f"The cell {cell.name} was missing, and was put back.")
         if stop is None or len(self._mishaps) >= _MOST_MISHAPS:
             return
         first_line = cell.source.strip().partition("\n")[0][:_LONGEST_QUOTE]
-        which = f"The cell {cell.slot.name}" if cell.slot and cell.slot.name else f"The cell that starts `{first_line}`"
+        which = f"The cell {cell.name}" if cell.name else f"The cell that starts `{first_line}`"
         self._mishaps.append(f"{which} {stop.phrase(self._standard.limits)}.")
 
     def _take_students_part(self, cell: ArrangedCell, ran: Ran | None) -> None:
@@ -112,18 +115,30 @@ class Verdicts:
         if cell.is_changed and error:
             self._answers_errors[name] = error
 
-    def _judge(self, cell: ArrangedCell, ran: Ran | None) -> None:
+    def _judge(self, cells: Sequence[ArrangedCell], number: int, ran: Ran | None) -> None:
+        cell = cells[number]
         assert cell.slot
-        test = self._tests[cell.slot.name]
+        test = self._tests[cell.name]
         outcome = test_cells.outcome_of(ran, test.points, self._standard.ignored_stderr)
-        is_attempted = outcome.passed or bool(outcome.score) or self._may_be_attempted(test)
-        circumstances = Circumstances(is_attempted, cell.is_put_back, mishaps=self._mishaps, denials=self._denials)
+        answer_cells = self._lesson.answer_cells_of(test.id)
+        errors = [self._answers_errors[name] for name in answer_cells if name in self._answers_errors]
+        error_names = [error.name for error in (*errors, outcome.output) if error]
+        unreached = "" if outcome.passed else why_unreached(cells, number, answer_cells, error_names)
+        is_attempted = outcome.passed or bool(outcome.score or unreached) or self._may_be_attempted(test)
+
+        circumstances = Circumstances(
+            is_attempted,
+            is_put_back=cell.is_put_back,
+            why_unreached=unreached,
+            mishaps=self._mishaps,
+            denials=self._denials_that_bear_on([test.id, *answer_cells]),
+        )
         self._doubts += doubts_about(test, outcome, circumstances, self._standard.baseline)
         self._outcomes[test.id] = outcome
 
-        answer_cells = self._lesson.answer_cells_of(test.id)
-        errors = [self._answers_errors[name] for name in answer_cells if name in self._answers_errors]
         blocks = test_cells.for_the_student(outcome, cell.slot, answers_errors=errors, may_quote=self._may_quote)
+        if unreached:
+            blocks.append(Block("prose", unreached))
         if not is_attempted:
             blocks = [Block("prose", "Not attempted.")]
         line = test_cells.failing_line(outcome.output, cell.slot) if outcome.output else ""
@@ -141,6 +156,10 @@ class Verdicts:
             cause=_cause(outcome, line) if is_wrong else "",
             detail="" if outcome.passed else "\n".join(part for part in (line.strip(), outcome.quote) if part),
         )
+
+    def _denials_that_bear_on(self, cells: Sequence[str]) -> list[Denied]:
+        """The denials so far. An error that only may come of a library's version is too common to count elsewhere."""
+        return [denial for denial in self._denials if denial.need != "version" or set(denial.tests) & set(cells)]
 
     def _may_be_attempted(self, test: Item) -> bool:
         """Whether the student may have answered a test. Only answer cells that are all still stubs rule that out."""
