@@ -4,11 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from checker.calling import keeping_state
 from checker.earlier import earlier_answers, waiting_for_earlier
 from checker.finding import Finding
 from checker.judge import Verdict, judge
 from checker.key import Key
-from checker.observe import keeping_state, observe
+from checker.observe import observe
 from checker.trying import try_answer
 
 

@@ -5,18 +5,21 @@ mistake, such as a changed argument or a wrong shape, shows in the outcomes by i
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from checker import explain
 from checker.backends import ARRAY_TYPES
 from checker.key import Criterion, Key, State, WrongAnswer
-from checker.outcome import Encoded, Outcome
-from checker.readings import RAISED, bare, is_broken, leaves, parts, same, tolerance_for, type_of
+from checker.outcome import Outcome
+from checker.readings import bare, is_broken, leaves, same
+from checker.rightness import meets
+from checker.values.form import faults_of_form
+from checker.values.tolerance import Tolerance
 
 Mistakes = dict[str, str]  # the advice for each, by its name
 
-_GRADIENT_TOLERANCE = 1e-4
+_GRADIENT_TOLERANCE = Tolerance(1e-4, 1e-4)
 _EXACT = 1 / 1000  # of the tolerance: a result as close as this should have the reference's gradient too
 
 
@@ -28,8 +31,10 @@ class Evidence:
         self._outcomes = outcomes
         self._got = key.readings(outcomes)
         self._wanted = key.right_readings()
-        self._tolerances = [tolerance_for(outcome.value) for outcome in outcomes]
-        self._is_right = list(map(same, self._got, self._wanted, self._tolerances))
+        self._tolerances = [key.tolerance_for(case, outcome.value) for case, outcome in enumerate(outcomes)]
+        self._wrong_by_criterion = [self._find_wrong_cases(criterion) for criterion in key.criteria]
+        wrong_cases = set().union(*self._wrong_by_criterion)
+        self._is_right = [case not in wrong_cases for case in range(len(outcomes))]
         self._returned = [case for case, outcome in enumerate(outcomes) if not outcome.error]  # the cases' numbers
 
     def listed_mistakes(self) -> tuple[str, ...]:
@@ -55,11 +60,13 @@ class Evidence:
         if calls:
             mistakes[self._forbidden_call] = explain.forbidden(self._key, min(calls))
         if self._changes_arguments():
-            mistakes["changed_inputs"] = explain.CHANGED
+            mistakes["changed_inputs"] = explain.changed(self._key)
         if not self._returned:
             return mistakes
 
-        if all(self._outcomes[case].value is None for case in self._returned):
+        if all(self._is_right):
+            mistakes |= self._mistakes_in_results(listed)
+        elif all(self._outcomes[case].value is None for case in self._returned):
             mistakes["returned_none"] = explain.RETURNED_NONE
         elif not listed and self._is_constant():
             mistakes["ignores_inputs"] = explain.CONSTANT
@@ -91,6 +98,13 @@ class Evidence:
         if criterion.kind == "unchanged":
             return not self._changes_arguments()
         return not self._wrong_cases(criterion)
+
+    def may_be_rounding(self) -> bool:
+        """Whether some criterion is missed only by absolute errors so small that a right method could make them."""
+        for criterion, cases in zip(self._key.criteria, self._wrong_by_criterion, strict=True):
+            if cases and all(meets(self._key, criterion, case, self._outcomes[case], roughly=True) for case in cases):
+                return True
+        return False
 
     def cases_to_show(self, states: Sequence[State], seen: Mistakes) -> list[int]:
         """The visible wrong cases of the first failed criterion that has any."""
@@ -130,30 +144,25 @@ class Evidence:
             mistakes["detached"] = explain.DETACHED
         return mistakes
 
-    def _wrong_cases(self, criterion: Criterion) -> list[int]:
-        cases = [case for case in criterion.cases if not self._is_right[case]]
-        if criterion.part is None:
-            return cases
-        return [case for case in cases if not self._has_right_part(case, criterion.part)]
+    def _find_wrong_cases(self, criterion: Criterion) -> list[int]:
+        cases = criterion.cases if criterion.kind == "values" else ()
+        return [case for case in cases if not meets(self._key, criterion, case, self._outcomes[case])]
 
-    def _has_right_part(self, case: int, part: int) -> bool:
-        got = _item_of_pair(self._outcomes[case], part)
-        wanted = _item_of_pair(self._key.expected[case], part)
-        return same(got, wanted, self._tolerances[case])
+    def _wrong_cases(self, criterion: Criterion) -> list[int]:
+        return self._wrong_by_criterion[self._key.criteria.index(criterion)]
 
     def _is_nested_wrongly(self, case: int) -> bool:
         return _nesting(self._got[case]) != _nesting(self._wanted[case])
 
-    def _has_criterion(self, kind: str) -> bool:
-        return any(criterion.kind == kind for criterion in self._key.criteria)
-
     def _changes_arguments(self) -> bool:
-        return self._has_criterion("unchanged") and any(outcome.changed for outcome in self._outcomes)
+        return self._key.has_criterion("unchanged") and any(outcome.changed for outcome in self._outcomes)
 
     def _is_constant(self) -> bool:
         first = self._got[0]
         always_returns = len(self._returned) == len(self._got)
-        return always_returns and not is_broken(first) and all(same(first, got) for got in self._got)
+        is_always_the_same = all(same(got, first, self._tolerances[0]) for got in self._got)
+        has_arguments_that_differ = any(case != self._key.cases[0] for case in self._key.cases)
+        return always_returns and not is_broken(first) and is_always_the_same and has_arguments_that_differ
 
     def _is_detached(self) -> bool:
         """Whether autograd fails, or gives the wrong gradient of a right value."""
@@ -164,44 +173,22 @@ class Evidence:
                 continue
             if got is None:
                 return True
-            is_exact = same(self._got[case], self._wanted[case], self._tolerances[case] * _EXACT)
+            is_exact = same(self._got[case], self._wanted[case], self._tolerances[case].rough().times(_EXACT))
             if is_exact and all(self._is_right) and not same(bare(got), bare(wanted), _GRADIENT_TOLERANCE):
                 return True
         return False
 
     def _mistakes_of_form(self) -> Mistakes:
         mistakes: Mistakes = {}
-        if not self._has_criterion("form"):
+        if not self._key.has_criterion("form"):
             return mistakes
         for case in self._returned:
             is_visible = case < self._key.shown
-            for name, advice in _differences_of_form(self._outcomes[case].value, self._key.expected[case].value):
+            got = self._outcomes[case].value
+            wanted = self._key.expected[case].value
+            for name, advice in faults_of_form(got, wanted, has_floats=self._key.scale is not None):
                 mistakes.setdefault(name, advice if is_visible else explain.HIDDEN_FORM)
         return mistakes
-
-
-def _differences_of_form(got: Encoded, wanted: Encoded) -> Iterator[tuple[str, str]]:
-    """The name and the advice of each way in which a result's type, dtype and shape differ from the reference's."""
-    wanted_type = type_of(wanted)
-    if wanted_type == "tuple":
-        if len(parts(got)) != len(parts(wanted)):
-            yield "wrong_shape", f"It should return {len(parts(wanted))} results, with a comma between."
-            return
-        for got_item, wanted_item in zip(parts(got), parts(wanted), strict=True):
-            yield from _differences_of_form(got_item, wanted_item)
-    elif wanted_type in ARRAY_TYPES:
-        if type_of(got) != wanted_type:
-            yield ARRAY_TYPES[wanted_type].mistake, explain.wrong_type(got, wanted_type)
-            return
-        if got["dtype"] != wanted["dtype"]:
-            yield "wrong_dtype", explain.wrong_dtype(got["dtype"], wanted["dtype"])
-        if got["shape"] != wanted["shape"]:
-            yield "wrong_shape", explain.wrong_shape(got["shape"], wanted["shape"])
-
-
-def _item_of_pair(outcome: Outcome, part: int) -> Any:
-    items = parts(outcome.value)
-    return bare(items[part]) if len(items) == 2 else RAISED
 
 
 def _nesting(reading: Any) -> Any:

@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from checker.backends import ARRAY_TYPES
 from checker.blocks import Block
+from checker.codec import nodes
 from checker.difference import differences, telling_case
 from checker.finding import KINDS, Finding, Proof
 from checker.key import Key, State
 from checker.outcome import Encoded, Outcome, Raised
-from checker.readings import read, type_of
-from checker.registry import Ban, Formula, Reading, registered
+from checker.readings import read
+from checker.registry import Ban, Reading, registered
+from checker.values.showing import script_lines, shown
 
 BELOW_THE_RAISE = "Your code stands below `raise NotImplementedError()`, so it never runs. Delete that line."
 UNWRITTEN = "Put your code in place of `raise NotImplementedError()`."
 RETURNED_NONE = "Your function returns None. Is the `return` missing?"
 CONSTANT = "Your function gives the same result whatever it is given. It has to depend on its arguments."
-CHANGED = (
+_CHANGED = (
+    "Your function changes its inputs. `+=`, an assignment to an item, and methods such as `sort` write into the "
+    "caller's data. Make a new value, or work on a copy: `a.copy()`."
+)
+_CHANGED_TENSORS = (
     "Your function changes its inputs. `+=`, `-=`, `/=` and methods that end in `_` write into the "
     "caller's data, even through a row taken from it. Write `a = a + b`, or work on a copy: "
     "`a.clone()` in torch, and `a.copy()` elsewhere."
@@ -41,12 +46,12 @@ _SYMPTOMS = {
 # Significant digits.
 _ARGUMENT_DIGITS = 6
 _RESULT_DIGITS = 5
-_CLOSE_RESULT_DIGITS = 9  # for results that would look equal with fewer
+_CLOSE_RESULT_DIGITS = (9, 17)  # for results that would look equal with fewer
 # Characters.
 _LONGEST_NAME = 40
 _LONGEST_LINE = 200
 _LONGEST_ERROR = 300
-_LONGEST_RESULT = 600
+_LONGEST_ARGUMENT = 1200
 
 
 def message(
@@ -99,7 +104,7 @@ def fix_earlier_first(name: str, reasons: Mapping[str, str]) -> list[Block]:
 
 def step_value(key: Key, step: str, case: int) -> list[Block]:
     """A case's arguments, and the value that one of the reference's steps has on it."""
-    value = _shown(key.steps[step][case], _RESULT_DIGITS)
+    value = shown(key.steps[step][case], _RESULT_DIGITS)
     return [*_arguments(key, case), Block("value", value, label=f"{step} =")]
 
 
@@ -120,21 +125,16 @@ def estimated_for_the_marker(name: str, sign: str) -> str:
     return f"{name} may be a numerical estimate, and not the formula: on one case {sign}. Its marks still count."
 
 
-def wrong_type(got: Encoded, wanted_type: str) -> str:
-    got_type = type_of(got) or type(got).__name__
-    description = ARRAY_TYPES[got_type].description if got_type in ARRAY_TYPES else f"a Python {got_type}"
-    advice = f"You return {description}, and it should be {ARRAY_TYPES[wanted_type].description}."
-    if got_type == "float":
-        advice += " `.item()`, `float()` and the `math` module leave torch."
-    return advice
+def rounded_for_the_marker(name: str) -> str:
+    return (
+        f"{name} loses marks only by tiny errors in numbers near 0, which may come of rounding. "
+        "If they do, give the exercise an `absolute_tolerance`."
+    )
 
 
-def wrong_dtype(got: str, wanted: str) -> str:
-    return f"Your result is {got}, and it should be {wanted}. A new tensor needs `dtype=` to match."
-
-
-def wrong_shape(got: Sequence[int], wanted: Sequence[int]) -> str:
-    return f"Your result has shape {tuple(got)}, where it should have shape {tuple(wanted)}."
+def changed(key: Key) -> str:
+    has_tensors = any(node.get("type") == "tensor" for node in nodes(list(key.cases)))
+    return _CHANGED_TENSORS if has_tensors else _CHANGED
 
 
 def _progress(key: Key, states: Sequence[State]) -> Block:
@@ -192,11 +192,16 @@ def _failing_case(key: Key, case: int, outcome: Outcome, finding: Finding | None
     wanted = key.expected[case].value
     digits = _digits_that_tell_apart(wanted, outcome.value)
     blocks = [_prose("A small case that fails:"), *_arguments(key, case)]
-    blocks.append(Block("value", _shown(wanted, digits), label="expected:"))
+    predicates = [criterion for criterion in key.criteria if criterion.predicate and case in criterion.cases]
+    if not predicates:
+        blocks.append(Block("value", shown(wanted, digits), label="expected:"))
     if outcome.error:
         return blocks + _error(outcome.error, finding)
 
-    blocks.append(Block("value", _shown(outcome.value, digits)[:_LONGEST_RESULT], label="you return:"))
+    blocks.append(Block("value", shown(outcome.value, digits), label="you return:"))
+    if predicates:
+        calls = predicates[0].calls
+        return [*blocks, _prose(f"Those are the results of {calls} calls.")] if calls > 1 else blocks
     remarks = differences(key, case, outcome)
     reading = registered(Reading, key.reading)
     if reading.remark:
@@ -207,8 +212,14 @@ def _failing_case(key: Key, case: int, outcome: Outcome, finding: Finding | None
 
 
 def _arguments(key: Key, case: int) -> list[Block]:
-    named = zip(key.parameters, key.cases[case], strict=True)
-    return [Block("value", _shown(value, _ARGUMENT_DIGITS), label=f"{name} =") for name, value in named]
+    arguments = key.cases[case]
+    if key.is_of_a_class:
+        return [Block("output", "\n".join(script_lines(arguments[0], key.name, _ARGUMENT_DIGITS)))]
+    blocks = []
+    for position, value in enumerate(arguments):
+        name = key.parameters[position] if position < len(key.parameters) else f"argument {position + 1}"
+        blocks.append(Block("value", shown(value, _ARGUMENT_DIGITS, _LONGEST_ARGUMENT), label=f"{name} ="))
+    return blocks
 
 
 def _error(error: Raised, finding: Finding | None) -> list[Block]:
@@ -225,32 +236,10 @@ def _printed(outcome: Outcome, which_case: str) -> list[Block]:
 
 
 def _digits_that_tell_apart(wanted: Encoded, got: Encoded) -> int:
-    for digits in (_RESULT_DIGITS, _CLOSE_RESULT_DIGITS):
-        if _shown(wanted, digits) != _shown(got, digits):
+    for digits in (_RESULT_DIGITS, *_CLOSE_RESULT_DIGITS):
+        if shown(wanted, digits) != shown(got, digits):
             return digits
     return _RESULT_DIGITS
-
-
-def _shown(value: Encoded, digits: int) -> str:
-    """An encoded value as a student would write it. An array is shown as its numbers alone."""
-    if isinstance(value, float):
-        return f"{value + 0.0:.{digits}g}"  # adding 0 turns -0 into 0
-    if isinstance(value, list):
-        return f"[{_shown_in_a_row(value, digits)}]"
-    if not isinstance(value, dict):
-        return repr(value)
-    if value["type"] == "tuple":
-        return f"({_shown_in_a_row(value['items'], digits)})"
-    if value["type"] == "dict":
-        entries = [f"{_shown(name, digits)}: {_shown(item, digits)}" for name, item in value["items"]]
-        return "{" + ", ".join(entries) + "}"
-    if value["type"] == "probe":
-        return registered(Formula, value["name"]).description
-    return _shown(value["data"], digits) if "data" in value else str(value["name"])
-
-
-def _shown_in_a_row(items: Sequence[Encoded], digits: int) -> str:
-    return ", ".join(_shown(item, digits) for item in items)
 
 
 def _prose(text: str) -> Block:

@@ -37,7 +37,7 @@ KINDS = {
     "function": Kind("a wrong function", "Look up what this function returns, and compare that with the formula."),
     "library": Kind(
         "a name that is misspelt, or another library's",
-        "torch has `dim=`, `x.exp()` and `.clone()`. NumPy has `axis=`, `np.exp(x)` and `.copy()`. "
+        "Check the spelling, and the type of this value: each library has its own names, such as `dim=` or `axis=`. "
         "`math` works on plain numbers.",
     ),
     "option": Kind("a wrong or missing option", "Look up this function's arguments, and what they are by default."),

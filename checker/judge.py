@@ -27,7 +27,7 @@ class Verdict:
     lines: tuple[str, ...] = ()  # the text of at most two of the student's lines, where the fault was found
     kind: str = ""  # a few words for the kind of fault, if it was found by experiment and is on no list
     is_stub: bool = False  # the function is still the lesson's `raise NotImplementedError()`
-    doubt: str = ""  # a sentence for the marker, if the marks may have been earned by another method than was asked
+    doubt: str = ""  # a sentence for the marker, if the marks may not be those that the answer deserves
     blocks: tuple[Block, ...] = field(default=(), compare=False, repr=False)  # the message, before it became text
 
     @classmethod
@@ -79,9 +79,12 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
     sign = sign_of_an_estimate(outcomes[0], key.expected[0]) if share else ""
     if sign:
         blocks.append(explain.estimated(sign))
+    doubt = explain.estimated_for_the_marker(key.name, sign) if sign else ""
+    if not doubt and not listed and evidence.may_be_rounding():
+        doubt = explain.rounded_for_the_marker(key.name)
     return Verdict.saying(
         blocks,
-        doubt=explain.estimated_for_the_marker(key.name, sign) if sign else "",
+        doubt=doubt,
         share=kept_for_slip or share,
         mistakes=tuple(mistakes),
         states=states,
@@ -94,7 +97,8 @@ def faultless(key: Key, case: int, outcome: Outcome) -> bool:
     """Whether the outcome of one case meets every criterion."""
     if outcome.calls:
         return False
-    criteria = [replace(criterion, cases=[0], part=None) for criterion in key.criteria]
+    bearing = [criterion for criterion in key.criteria if criterion.kind != "values" or case in criterion.cases]
+    criteria = [replace(criterion, cases=[0]) for criterion in bearing]
     key_of_one_case = replace(key, cases=[key.cases[case]], shown=1, expected=[key.expected[case]], criteria=criteria)
     evidence = Evidence(key_of_one_case, [outcome])
     return all(evidence.meets(criterion) for criterion in criteria)
@@ -112,6 +116,8 @@ def _gave_up(outcome: Outcome) -> bool:
 def _unwritten(key: Key, error: Raised) -> Verdict:
     if error.code_below:
         return not_attempted(key.name, explain.BELOW_THE_RAISE)
+    if error.function not in ("", key.name) and key.is_of_a_class:
+        return not_attempted(key.name, f"Its {error.function} is not written yet.", is_stub=True)
     if error.function not in ("", key.name):
         return not_attempted(key.name, f"It calls {error.function}, which is not written yet.")
     return not_attempted(key.name, explain.UNWRITTEN, is_stub=True)

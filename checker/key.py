@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from checker.outcome import Encoded, Outcome, Task
+from checker.outcome import MOST_ITEMS, Encoded, Outcome, Task
 from checker.readings import read
 from checker.registry import Kit, all_registered, register
+from checker.values.digests import Grid
+from checker.values.parts import Part, dtypes_in, floats_in, type_of
+from checker.values.tolerance import Tolerance, tolerance_of
 
 KEYS_FOLDER = "keys"  # in a kit
+# Fields that are left out while they have their defaults, so that a key from an earlier release stays current.
+_STORED_IF_SET = ("delicate_case", "tolerance", "absolute_tolerance", "most_items", "grids", "predicate", "calls")
 
 State = Literal["passed", "failed", "not tried"]  # of a criterion, in a verdict
 
@@ -27,7 +32,9 @@ class Criterion:
     kind: Literal["values", "form", "gradients", "unchanged"]
     cases: Sequence[int] = ()  # by number
     core: bool = False  # the other criteria are tried once every core one is met
-    part: int | None = None  # the item of a returned pair that counts
+    part: Part | None = None  # the part of the result that counts: a position, a key, a field or a column
+    predicate: str | None = None  # the name of the `Predicate` that judges the result, in place of the reference's
+    calls: int = 1  # with more, the predicate gets a list of results
 
 
 @dataclass(frozen=True)
@@ -58,16 +65,47 @@ class Key:
     slips: Sequence[str] = ()  # mistakes that keep part of the marks when they come alone
     steps: dict[str, list[Encoded]] = field(default_factory=dict)  # the reference's variables, on each visible case
     delicate_case: list[Encoded] | None = None  # arguments on which an estimate shows: see estimates.py
+    tolerance: float | None = None  # this and the next are the author's, if set
+    absolute_tolerance: float | None = None
+    most_items: int = MOST_ITEMS  # in a result
+    grids: Sequence[dict[str, Grid]] = ()  # for each case, if any result is digested
+    scale: float | None = None  # the largest float in the visible results, if they have any. It is not stored.
 
     def task(self) -> Task:
         """All that `observe` needs, and no answer."""
         differentiated: list[int] = []
+        calls = [0] * len(self.cases)
         for criterion in self.criteria:
             if criterion.kind == "gradients":
                 differentiated += criterion.cases
+            for case in criterion.cases if criterion.predicate else ():
+                calls[case] = criterion.calls
         return Task(
-            self.cases, differentiate=differentiated, forbidden=self.forbidden, delicate_case=self.delicate_case
+            self.cases,
+            differentiate=differentiated,
+            forbidden=self.forbidden,
+            delicate_case=self.delicate_case,
+            most_items=self.most_items,
+            grids=self.grids,
+            calls=calls if any(calls) else (),
         )
+
+    @property
+    def is_of_a_class(self) -> bool:
+        """Whether the answer is a class, and each case a script."""
+        return all([type_of(argument) for argument in case] == ["script"] for case in self.cases)
+
+    def has_criterion(self, kind: str) -> bool:
+        return any(criterion.kind == kind for criterion in self.criteria)
+
+    def tolerance_for(self, case: int, got: Encoded = None) -> Tolerance:
+        """The tolerance on a case. It suits the dtype of the result too, so single precision is one fault, not two."""
+        dtypes = dtypes_in(got)
+        if not self.has_criterion("form"):  # nothing else would count against half precision
+            dtypes &= {"float32", "complex64"}
+        dtypes |= dtypes_in(self.expected[case].value)
+        absolute = self.absolute_tolerance
+        return tolerance_of(relative=self.tolerance, absolute=absolute, scale=self.scale or 1, dtypes=dtypes)
 
     def readings(self, outcomes: Sequence[Outcome]) -> list[Any]:
         """The reading of the outcome of each case."""
@@ -98,24 +136,28 @@ class LazyReadings(Sequence[Any]):
         return self._known[str(case)]
 
 
+def scale_of(results: Sequence[Outcome]) -> float | None:
+    """The size of the largest float in some results. None if they have no float."""
+    return max(floats_in([outcome.value for outcome in results]), default=None)
+
+
 def key_from(stored: dict[str, Any]) -> Key:
     """A key from its stored form, in which the wrong answers are called "suspects"."""
-    fields = dict(stored)
-    fields["expected"] = [Outcome(**outcome) for outcome in fields["expected"]]
-    fields["criteria"] = [Criterion(**criterion) for criterion in fields["criteria"]]
-    fields["wrong_answers"] = [WrongAnswer(mistakes, readings) for mistakes, readings in fields.pop("suspects")]
-    return Key(**fields)
+    values = dict(stored)
+    values["expected"] = [Outcome(**outcome) for outcome in values["expected"]]
+    values["criteria"] = [Criterion(**criterion) for criterion in values["criteria"]]
+    values["wrong_answers"] = [WrongAnswer(mistakes, readings) for mistakes, readings in values.pop("suspects")]
+    return Key(**values, scale=scale_of(values["expected"][: values["shown"]]))
 
 
 def stored_form(key: Key, store_readings: Callable[[Sequence[Any]], Any] = list) -> dict[str, Any]:
     """The JSON object that `key_from` reads. `store_readings` gives what to keep of each wrong answer's readings."""
-    fields = {"suspects" if name == "wrong_answers" else name: value for name, value in vars(key).items()}
-    fields["expected"] = [_stored_outcome(outcome) for outcome in key.expected]
-    fields["criteria"] = [vars(criterion) for criterion in key.criteria]
-    fields["suspects"] = [[wrong.mistakes, store_readings(wrong.readings)] for wrong in key.wrong_answers]
-    if key.delicate_case is None:
-        del fields["delicate_case"]
-    return fields
+    values = {"suspects" if name == "wrong_answers" else name: value for name, value in _stored_fields(key).items()}
+    values["expected"] = [_stored_outcome(outcome) for outcome in key.expected]
+    values["criteria"] = [_stored_fields(criterion) for criterion in key.criteria]
+    values["suspects"] = [[wrong.mistakes, store_readings(wrong.readings)] for wrong in key.wrong_answers]
+    del values["scale"]
+    return values
 
 
 def visible_key(name: str) -> Key | None:
@@ -143,12 +185,19 @@ def _load(path: Path, _modified: int) -> Key:
     return key_from(json.loads(path.read_text(encoding="utf-8")))
 
 
+def _stored_fields(value: Key | Criterion) -> dict[str, Any]:
+    unused = {
+        own.name for own in fields(value) if own.name in _STORED_IF_SET and getattr(value, own.name) == own.default
+    }
+    return {name: content for name, content in vars(value).items() if name not in unused}
+
+
 def _stored_outcome(outcome: Outcome) -> dict[str, Any]:
-    fields = {"value": outcome.value}
+    stored = {"value": outcome.value}
     if outcome.changed:
-        fields["changed"] = True
+        stored["changed"] = True
     if outcome.gradients is not None:
-        fields["gradients"] = outcome.gradients
+        stored["gradients"] = outcome.gradients
     if outcome.on_delicate_case is not None:
-        fields["on_delicate_case"] = outcome.on_delicate_case
-    return fields
+        stored["on_delicate_case"] = outcome.on_delicate_case
+    return stored

@@ -1,7 +1,9 @@
 """Call a student's function and record what happened. This module knows no answers."""
 
 import io
+import itertools
 import linecache
+import math
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,10 +14,12 @@ from typing import Any
 
 from checker.backends import array_backend, loaded_backends
 from checker.bans import Watch
-from checker.codec import decode, encode
+from checker.calling import arguments_for, result_of
+from checker.codec import MOST_ITEMS_EVER, encode
 from checker.outcome import Encoded, Outcome, Raised, Task
 from checker.profiling import profiling
-from checker.reach import innermost
+from checker.reach import namespace_of
+from checker.values.parts import floats_in, type_of
 
 _MOST_PRINTED = 800  # characters
 _MOST_PRINTED_LINES = 15
@@ -58,15 +62,6 @@ def describe_error(error: BaseException) -> str:
 
 
 @contextmanager
-def keeping_state() -> Iterator[None]:
-    """A block after which the notebook's cells get the random numbers and defaults that they would have got."""
-    with ExitStack() as stack:
-        for backend in loaded_backends():
-            stack.enter_context(backend.keeping_state())
-        yield
-
-
-@contextmanager
 def undisturbed() -> Iterator[None]:
     """A block in which nothing is printed and no warning is given, and libraries have their usual settings.
 
@@ -82,21 +77,21 @@ def _observe_watched(function: Callable[..., Any], task: Task, number: int, watc
     case = task.cases[number]
     listener = _Listener()
     with redirect_stdout(listener), redirect_stderr(listener):
-        outcome = _call(function, case, watch)
+        outcome = _call(function, task, number, watch)
     if task.listen and listener.heard:
         outcome = replace(outcome, printed=listener.excerpt())
     if number in task.differentiate and not outcome.error:
-        outcome = replace(outcome, gradients=_gradients(function, case))
+        outcome = replace(outcome, gradients=_gradients(function, case, task.most_items))
     return outcome
 
 
-def _call(function: Callable[..., Any], case: list[Encoded], watch: Watch) -> Outcome:
-    arguments = decode(case)
+def _call(function: Callable[..., Any], task: Task, number: int, watch: Watch) -> Outcome:
+    case = task.cases[number]
     try:
+        arguments = arguments_for(function, case)
         with watch.one_call():
-            result = function(*arguments)
-        value = encode(result)
-        changed = not _is_unchanged(encode(arguments), case)
+            value = result_of(function, arguments, task, number)
+        changed = _has_changed(arguments, case, function)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # exit() too
@@ -106,7 +101,7 @@ def _call(function: Callable[..., Any], case: list[Encoded], watch: Watch) -> Ou
 
 def _with_delicate_case(outcome: Outcome, function: Callable[..., Any], case: list[Encoded]) -> Outcome:
     """The outcome, with what the function returns on the delicate case, and whether it holds a complex number there."""
-    notebook = getattr(innermost(function), "__globals__", None)
+    notebook = namespace_of(function)
     went_complex = False
 
     def listen(frame: FrameType, event: str, result: Any) -> None:
@@ -114,7 +109,7 @@ def _with_delicate_case(outcome: Outcome, function: Callable[..., Any], case: li
         if event == "return" and frame.f_globals is notebook and not went_complex:
             went_complex = any(map(_is_complex, [result, *frame.f_locals.values()]))
 
-    arguments = decode(case)
+    arguments = arguments_for(function, case)
     try:
         with profiling(listen):
             result = function(*arguments)
@@ -128,32 +123,43 @@ def _is_complex(value: object) -> bool:
     return backend.is_complex(value) if backend else isinstance(value, complex)
 
 
-def _is_unchanged(after: Encoded, before: Encoded) -> bool:
+def _has_changed(arguments: list[Any], case: list[Encoded], function: Callable[..., Any]) -> bool:
+    after = [encode(argument, most_items=MOST_ITEMS_EVER) for argument in arguments]
+    if after == case:
+        return False
+    before = [encode(argument, most_items=MOST_ITEMS_EVER) for argument in arguments_for(function, case)]
+    largest = max(floats_in(before), default=0) or 1
+    return not _is_unchanged(after, before, margin=_ROUNDING_ERROR * min(largest, 1))
+
+
+def _is_unchanged(after: Encoded, before: Encoded, margin: float) -> bool:
     """Whether an argument is as it was. Nudging an entry and nudging it back may leave a rounding error."""
-    if after == before:
+    if after == before or type_of(after) == type_of(before) == "generator":  # which is there to be drawn from
         return True
     if isinstance(after, dict) and isinstance(before, dict):
-        return _is_unchanged(list(after.values()), list(before.values()))
+        return _is_unchanged(list(after.values()), list(before.values()), margin)
     if isinstance(after, list) and isinstance(before, list):
-        return len(after) == len(before) and all(map(_is_unchanged, after, before))
-    return isinstance(after, float) and isinstance(before, float) and abs(after - before) < _ROUNDING_ERROR
+        return len(after) == len(before) and all(map(_is_unchanged, after, before, itertools.repeat(margin)))
+    if isinstance(after, float) and isinstance(before, float):
+        return abs(after - before) < margin or (math.isnan(after) and math.isnan(before))
+    return False
 
 
-def _gradients(function: Callable[..., Any], case: list[Encoded]) -> Encoded:
+def _gradients(function: Callable[..., Any], case: list[Encoded], most_items: int) -> Encoded:
     """The gradient for each argument, or None if the result is cut off from them."""
-    arguments = decode(case)
+    arguments = arguments_for(function, case)
     try:
         for backend in loaded_backends():
             gradients = backend.gradients(function, arguments)
             if gradients is not None:
-                return encode(gradients)
+                return encode(gradients, most_items=most_items)
     except (Exception, SystemExit):
         pass
     return None
 
 
 def _raised(error: BaseException, function: Callable[..., Any]) -> Raised:
-    notebook = getattr(function, "__globals__", None)
+    notebook = namespace_of(function)
     frames = traceback.walk_tb(error.__traceback__)
     students_lines = [(frame.f_code, number) for frame, number in frames if frame.f_globals is notebook]
     if not students_lines:

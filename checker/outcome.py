@@ -1,10 +1,12 @@
 """What is asked of a function, and what it did. Both are plain data, and neither holds an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 Encoded = Any  # a value as JSON can hold it: see codec.py
+
+MOST_ITEMS = 5_000  # in a result, unless its key allows more
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,10 @@ class Task:
     forbidden: str | None = None  # the name of a ban, whose calls are watched for
     listen: bool = False  # keep what the function prints
     delicate_case: list[Encoded] | None = None  # the arguments of one more call: see estimates.py
+    most_items: int = MOST_ITEMS  # a larger result is not kept, and cannot be right
+    grids: Sequence[Mapping[str, Any]] = ()  # for each case, where its result is digested: see values/digests.py
+    calls: Sequence[int] = ()  # for each case, how many calls a predicate judges; 0 if the case has no predicate
+    seed: int = 0  # of the libraries' own random numbers, on the cases that have a predicate
 
 
 @dataclass(frozen=True)

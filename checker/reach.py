@@ -27,7 +27,7 @@ class Reach:
 def reach(answer: object) -> Reach:
     """Follow an answer's global names, closures, defaults and classes, breadth first."""
     function = innermost(answer)
-    notebook = getattr(function, "__globals__", {})
+    notebook = namespace_of(answer)
     found = Reach(notebook)
     waiting = deque([function, answer])
     seen: dict[int, object] = {}  # by id, since not all can be hashed. Holding a value keeps its id from being reused.
@@ -55,6 +55,24 @@ def innermost(answer: Any) -> Any:
     while isinstance(answer, functools.partial):
         answer = answer.func
     return inspect.unwrap(answer) if callable(answer) else answer
+
+
+def namespace_of(answer: object) -> dict[str, Any]:
+    """The global variables of the notebook or file that defines an answer. A class is placed by its methods."""
+    inner = innermost(answer)
+    functions = methods_of(inner) if isinstance(inner, type) else [inner]
+    return getattr(functions[0], "__globals__", {}) if functions else {}
+
+
+def methods_of(answer: type) -> list[FunctionType]:
+    """The functions that are written in a class's body, without those that a decorator such as `dataclass` adds."""
+    members = [getattr(member, "fget", None) or getattr(member, "__func__", member) for member in vars(answer).values()]
+    functions = [member for member in map(innermost, members) if isinstance(member, FunctionType)]
+    return [
+        function
+        for function in functions
+        if function.__code__.co_filename != "<string>" and function.__module__ == answer.__module__
+    ]
 
 
 def is_written_in(value: object, notebook: dict[str, Any]) -> TypeGuard[FunctionType]:

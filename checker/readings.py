@@ -1,4 +1,8 @@
-"""Readings: what an encoded result says once its packaging is gone, and whether two of them say the same."""
+"""Readings: what an encoded result says once its packaging is gone, and whether two of them say the same.
+
+A listed mistake is known by its readings. Whether a result is right is not decided by them, unless its exercise has a
+`Reading` of the kit's own: see values/comparison.py.
+"""
 
 import itertools
 import math
@@ -6,65 +10,62 @@ from typing import Any
 
 from checker.outcome import Encoded, Outcome
 from checker.registry import Reading, register, registered
+from checker.values.parts import parts, shape_of
+from checker.values.tolerance import ROUGH, Tolerance
 
 RAISED = "<raised>"  # the reading of any error
-TOLERANCE = 1e-6
-_LOOSER_TOLERANCES = {"float32": 1e-4, "float16": 1e-2, "bfloat16": 5e-2}
+UNREADABLE = "<unreadable>"  # of a result on which a kit's `Reading` fails
 
 
 def read(reading: str, outcome: Outcome, case: list[Encoded]) -> Any:
     """An outcome, as the `Reading` of this name sees it."""
-    return RAISED if outcome.error else registered(Reading, reading).read(outcome.value, case)
+    if outcome.error:
+        return RAISED
+    chosen = registered(Reading, reading)
+    try:
+        return chosen.read(outcome.value, case)
+    except Exception:  # a student may return anything
+        return UNREADABLE
 
 
 def bare(value: Encoded) -> Any:
-    """A value as nested lists of numbers and words. Axes of length 1 are dropped: the shape is judged apart."""
+    """A value as nested lists of numbers and words. Axes of length 1 are dropped."""
     if isinstance(value, list):
         return bare(value[0]) if len(value) == 1 else [bare(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if value["type"] == "dict":
-        return sorted(map(bare, value["items"]), key=repr)
     if "data" in value:
         return bare(value["data"])
-    return bare(value["items"] if "items" in value else value.get("name"))
+    if value["type"] == "dict":
+        return sorted(map(bare, value["items"]), key=repr)
+    if value["type"] in ("tuple", "deque"):
+        return bare(value["items"])
+    return value["name"] if value["type"] in ("probe", "other") else [f"<{value['type']}>", *_contents(value)]
 
 
-def same(a: Any, b: Any, tolerance: float = TOLERANCE) -> bool:
+def _contents(value: Encoded) -> list[Any]:
+    match value:
+        case {"digest": digest}:
+            return [digest]
+        case {"value": content}:
+            return [str(content)]
+        case {"type": "set"}:
+            return sorted(map(bare, value["items"]), key=repr)
+        case {"type": "dataclass"}:
+            return [bare(item) for name, item in value["items"] if name not in value["uncompared"]]
+    fields = ("items", "real", "imag", "member", "lines", "labels", "index", "values", "columns")
+    return [bare(value[field]) for field in fields if field in value]
+
+
+def same(got: Any, wanted: Any, tolerance: Tolerance = ROUGH) -> bool:
     """Whether two readings are equal, with their numbers within the tolerance. NaN equals NaN."""
-    if a == b:
+    if got == wanted:
         return True
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(same, a, b, itertools.repeat(tolerance)))
-    if isinstance(a, int | float) and isinstance(b, int | float):
-        return math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance) or (math.isnan(a) and math.isnan(b))
-    return False
-
-
-def tolerance_for(value: Encoded) -> float:
-    """The tolerance that suits a result's dtype. So single precision is one fault, and not two."""
-    tolerance = TOLERANCE
-    for item in parts(value) or [value]:
-        if isinstance(item, dict):
-            tolerance = max(tolerance, _LOOSER_TOLERANCES.get(item.get("dtype", ""), TOLERANCE))
-    return tolerance
-
-
-def type_of(value: Encoded) -> str | None:
-    """The "type" of an encoded value. A number, a string, None and a list have none."""
-    return value["type"] if isinstance(value, dict) else None
-
-
-def shape_of(value: Encoded) -> list[int] | None:
-    """The shape of an encoded array."""
-    return value.get("shape") if isinstance(value, dict) else None
-
-
-def parts(value: Encoded) -> list[Encoded]:
-    """The items of an encoded list or tuple. Anything else has none."""
-    if type_of(value) == "tuple":
-        return value["items"]
-    return value if isinstance(value, list) else []
+    if isinstance(got, list | tuple) and isinstance(wanted, list | tuple):
+        return len(got) == len(wanted) and all(map(same, got, wanted, itertools.repeat(tolerance)))
+    if isinstance(got, dict) and isinstance(wanted, dict):
+        return got.keys() == wanted.keys() and all(same(got[name], wanted[name], tolerance) for name in wanted)
+    return isinstance(got, int | float) and isinstance(wanted, int | float) and tolerance.allows(got, wanted)
 
 
 def leaves(reading: Any) -> list[Any]:
@@ -93,7 +94,7 @@ def _read_exactly(value: Encoded, _case: list[Encoded]) -> Any:
 
 
 def _read_in_any_order(value: Encoded, _case: list[Encoded]) -> Any:
-    items = value["data"] if shape_of(value) else parts(value)
+    items = value.get("data") if shape_of(value) else parts(value)
     return sorted(map(bare, items), key=repr) if items else bare(value)
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from checker.outcome import Encoded
 
-__all__ = ["Ban", "Formula", "Kit", "Reading", "Recipe", "register"]
+__all__ = ["Ban", "Formula", "Kit", "Predicate", "Reading", "Recipe", "register"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,14 @@ class Reading:
     name: str
     read: Callable[[Encoded, list[Encoded]], Any]  # from a result and its arguments to nested lists of plain values
     remark: Callable[[Any], str] | None = None  # from the right reading to a sentence below a failing case
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """A test of a result, for an exercise that has more than one right result."""
+
+    name: str
+    holds: Callable[..., Any]  # from the result and then the case's arguments, to whether the result is right
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,12 @@ class Recipe:
     make: Callable[..., Any]  # from the `Draw`, and the call's own arguments
 
 
-Addition = TypeVar("Addition", Kit, Reading, Ban, Formula, Recipe)
+Addition = TypeVar("Addition", Kit, Reading, Predicate, Ban, Formula, Recipe)
 
 _additions: dict[tuple[type, str], Any] = {}
 
 
-def register(*additions: Kit | Reading | Ban | Formula | Recipe) -> None:
+def register(*additions: Kit | Reading | Predicate | Ban | Formula | Recipe) -> None:
     """Make these known by their names. Each replaces any earlier one of its class and name."""
     for addition in additions:
         _additions[type(addition), addition.name] = addition

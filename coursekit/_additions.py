@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from checker.readings import bare, leaves, parts
+from checker.readings import bare, leaves
 from checker.registry import Ban, Formula, Kit, Reading, Recipe, register
+from checker.values.parts import parts
 
 if TYPE_CHECKING:  # torch is imported where it is used, so that importing coursekit stays quick
     from torch import Tensor

@@ -1,6 +1,7 @@
 """What an exercise's file is written with. docs/writing-an-exercise.md is the guide."""
 
 from checker.codec import Probe
+from checker.values.scripts import Script
 from grader.course import find_course
 from grader.course.exercises import (
     Case,
@@ -23,6 +24,7 @@ __all__ = [
     "Mistake",
     "Probe",
     "Rule",
+    "Script",
     "Values",
     "differentiable",
     "returns",

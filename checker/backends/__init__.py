@@ -1,7 +1,7 @@
 """Back ends: all that the checker knows of a library, in modules named for it.
 
 A back end imports its library. So it is loaded only once something else has imported that library, or when a case holds
-one of its arrays. A course in plain Python never loads torch's.
+one of its values. A course in plain Python never loads torch's.
 """
 
 import importlib
@@ -20,27 +20,29 @@ class ArrayType:
     """A library's kind of array, as far as it can be told without importing the library."""
 
     library: str
-    description: str
     mistake: str  # the name of the mistake of returning something else
 
 
 # By the "type" of an encoded array.
 ARRAY_TYPES = {
-    "array": ArrayType(library="numpy", description="a NumPy array", mistake="not_an_array"),
-    "tensor": ArrayType(library="torch", description="a torch tensor", mistake="not_a_tensor"),
+    "array": ArrayType(library="numpy", mistake="not_an_array"),
+    "tensor": ArrayType(library="torch", mistake="not_a_tensor"),
 }
+
+LIBRARIES = ("numpy", "pandas", "torch")  # each after those that it is built on
 
 
 @cache
 def backend_named(library: str) -> Backend:
-    """The back end for "python", "numpy" or "torch". This imports the library."""
+    """The back end for "python" or one of the `LIBRARIES`. This imports the library."""
+    if library not in ("python", *LIBRARIES):
+        raise LookupError(f"There is no back end for {library!r}.")
     return importlib.import_module(f"{__name__}.{library}").BACKEND
 
 
 def loaded_backends() -> list[Backend]:
     """Plain Python's back end, and then that of each library which has been imported."""
-    libraries = [array_type.library for array_type in ARRAY_TYPES.values()]
-    imported = [library for library in libraries if sys.modules.get(library) is not None]
+    imported = [library for library in LIBRARIES if sys.modules.get(library) is not None]
     return [backend_named(library) for library in ("python", *imported)]
 
 

@@ -5,10 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from checker.backends.categories import Category
 from checker.outcome import Encoded
+from checker.values.digests import Place
+
+if TYPE_CHECKING:
+    from checker.codec import Encoder
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -43,7 +47,7 @@ class Backend:
     """One library's arrays, random numbers and switches."""
 
     array_classes: tuple[type, ...] = ()
-    number_classes: tuple[type, ...] = ()  # those that `numbers.Real` does not cover
+    encoded_classes: tuple[type, ...] = ()  # all that `encode` takes
 
     # For the search, whose edits for a library are in the module beside its back end: `numpy_edits` for `numpy`.
     packages: tuple[str, ...] = ()  # the library's own, whose loops can be trusted to end
@@ -59,8 +63,16 @@ class Backend:
         """How many entries an array has."""
         raise NotImplementedError
 
-    def encode(self, array: Any) -> Encoded:
-        """An array's type, dtype, shape and data. None if JSON cannot hold its entries."""
+    def encode(self, value: Any, encoder: "Encoder", place: Place) -> Encoded:
+        """One of the library's values as JSON. Unless it is an array, its "library" says who can decode it."""
+        raise NotImplementedError
+
+    def encode_as_array(self, items: Sequence[Any], encoder: "Encoder", place: Place) -> Encoded:
+        """The digest that a list would have as an array. None if it can be none of this library's."""
+        return None
+
+    def decode(self, value: Encoded, decode: Callable[[Encoded], Any]) -> Any:
+        """A fresh copy of what `encode` was given. `decode` is for its parts."""
         raise NotImplementedError
 
     def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Any:
@@ -95,7 +107,7 @@ class Backend:
 
     # State.
 
-    def seed(self) -> None:
+    def seed(self, seed: int = 0) -> None:
         """Make the library's random numbers the same on every run."""
 
     def keeping_state(self) -> AbstractContextManager[object]:

@@ -27,8 +27,8 @@ class PythonBackend(Backend):
     allocating_calls = words("pow factorial choices repeat randint")
     outward_calls = words("save savefig dump to_csv")  # also of the libraries that have no back end
 
-    def seed(self) -> None:
-        random.seed(0)
+    def seed(self, seed: int = 0) -> None:
+        random.seed(seed)
 
     @contextmanager
     def keeping_state(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The back end for torch. Of the checker and the grader, only this module and torch_watching.py import it."""
 
+import base64
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +15,18 @@ from torch.utils._device import DeviceContext
 
 from checker.backends.base import Alias, Backend, Snapshot, words
 from checker.backends.categories import Category
+from checker.backends.numpy import Decoder, array_from, entries_of
 from checker.backends.patching import replaced
 from checker.backends.torch_watching import FunctionWatcher, watching_the_process
+from checker.codec import Encoder
 from checker.outcome import Encoded
+from checker.values.atoms import atom
+from checker.values.digests import Place
 
 
 class TorchBackend(Backend):
     array_classes = (Tensor,)
+    encoded_classes = (Tensor, torch.Generator)
 
     packages = ("torch",)
     aliases = (Alias("torch", torch), Alias("F", F))
@@ -34,12 +40,26 @@ class TorchBackend(Backend):
     def size(self, array: Tensor) -> int:
         return array.numel()
 
-    def encode(self, array: Tensor) -> Encoded:
-        if array.is_complex():
-            return None
-        dense = array if array.layout == torch.strided else array.to_dense()
-        dtype = str(array.dtype).removeprefix("torch.")
-        return {"type": "tensor", "dtype": dtype, "shape": list(dense.shape), "data": dense.tolist()}
+    def encode(self, value: Any, encoder: Encoder, place: Place) -> Encoded:
+        if isinstance(value, torch.Generator):
+            state = base64.b64encode(value.get_state().numpy().tobytes()).decode()
+            return atom("generator", state, "a seeded torch.Generator", library="torch")
+        dtype = str(value.dtype).removeprefix("torch.")
+        encoded = {"type": "tensor", "dtype": dtype, "shape": list(value.shape)}
+        is_digested = encoder.grid_at(place, value.numel()) is not None
+        if not is_digested and not value.is_complex():
+            encoder.count(value.numel())
+            return encoded | {"data": _dense(value).tolist()}
+        widened = value.float() if value.dtype == torch.bfloat16 else value  # which NumPy lacks
+        return encoded | entries_of(_dense(widened).numpy(force=True), encoder, place, dtype=dtype)
+
+    def decode(self, value: Encoded, decode: Decoder) -> Any:
+        if value["type"] == "generator":
+            state = np.frombuffer(base64.b64decode(value["value"]), dtype=np.uint8)
+            return torch.Generator().set_state(torch.from_numpy(state.copy()))
+        if value["dtype"] == "bfloat16":
+            return self.array(value["data"], "float32", value["shape"]).bfloat16()
+        return torch.from_numpy(array_from(value, decode, dtype=value["dtype"]))
 
     def array(self, data: Sequence[Any], dtype: str, shape: Sequence[int]) -> Tensor:
         # Through NumPy, which is quicker, and pays no heed to a default device that a notebook has set.
@@ -73,8 +93,8 @@ class TorchBackend(Backend):
         tensor = torch.as_tensor(value).reshape(model.shape)
         return tensor.bool() if model.dtype == torch.bool else tensor
 
-    def seed(self) -> None:
-        torch.default_generator.manual_seed(0)
+    def seed(self, seed: int = 0) -> None:
+        torch.default_generator.manual_seed(seed)
 
     @contextmanager
     def keeping_state(self) -> Iterator[None]:
@@ -120,6 +140,10 @@ class TorchBackend(Backend):
             return result.numpy() if isinstance(result, Tensor) else result
 
         return call
+
+
+def _dense(tensor: Tensor) -> Tensor:
+    return tensor if tensor.layout == torch.strided else tensor.to_dense()
 
 
 def _uncompiled() -> AbstractContextManager[object]:

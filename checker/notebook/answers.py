@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from checker.codec import decode
+from checker.codec import decode, nodes
 from checker.key import Key
 from checker.notebook.lookup import key_among_names
 from checker.notebook.short_errors import explained
@@ -21,7 +21,9 @@ def yours(function: Callable[..., Any]) -> Callable[..., Any]:
     key = key_among_names(function, sys._getframe(1).f_globals)
     if key is None:
         raise ValueError(f"There is no exercise named {getattr(function, '__name__', '')!r}.")
-    example = _fullest_result(key)
+    if key.is_of_a_class:
+        return function
+    example = None if key.task().calls else _fullest_result(key)
     slow = (
         f"Your {key.name} is right, but slow on an input of this size: one call has taken {_PATIENCE} seconds so far. "
         "Wait, or press Stop and look for work that it repeats or does not need."
@@ -55,8 +57,9 @@ def made(*names: str) -> bool:
 
 def _fullest_result(key: Key) -> Any:
     """The reference's longest result, in which no list is likely to be empty."""
-    results = [decode(outcome.value) for outcome in key.expected]
-    return max(results, key=lambda result: len(str(result)))
+    kept = [outcome.value for outcome in key.expected if all("digest" not in node for node in nodes(outcome.value))]
+    results = [decode(value) for value in kept]
+    return max(results, key=lambda result: len(str(result)), default=None)
 
 
 def _packaged_like(example: Any, value: Any) -> Any:
@@ -68,9 +71,9 @@ def _packaged_like(example: Any, value: Any) -> Any:
     if isinstance(example, dict):
         example_item = next(iter(example.values()), None)
         return {name: _packaged_like(example_item, item) for name, item in dict(value).items()}
-    if isinstance(example, tuple):
+    if type(example) is tuple:
         return tuple(map(_packaged_like, example, _items(value)))
-    if isinstance(example, list):
+    if isinstance(example, list) and example:
         items = _leaves(value) if isinstance(example[0], int) else _items(value)
         return [_packaged_like(example[0], item) for item in items]
     return value.detach().to_dense() if hasattr(value, "to_dense") else value

@@ -17,19 +17,19 @@ class _Progress(NamedTuple):
     remark: str
 
 
-def summary(*exercises: str, question: str) -> None:
+def summary(*exercises: str, question: str | None = None) -> None:
     """List the state of these exercises, and of the written answer whose cell has the id `question`."""
     notebook = sys._getframe(1).f_globals
-    written = _progress_of_question(question, notebook)
     rows = [(name, _progress_of_exercise(name, notebook)) for name in exercises]
-    rows.append(("the answer in words", written))
+    if question is not None:
+        rows.append(("the answer in words", _progress_of_question(question, notebook)))
     for name, progress in rows:
         print(f"{progress.state:<6}{name}: {progress.remark}")
 
     left = sum(progress.state == "LEFT" for _, progress in rows)
     if left:
         print(f"\n{left} of {len(rows)} left.")
-    elif written.state == "?":
+    elif any(progress.state == "?" for _, progress in rows):
         print("\nIf you have written that answer, save the notebook, and it is ready to hand in.")
     else:
         print("\nSave the notebook, and it is ready to hand in.")

@@ -8,12 +8,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from checker.backends import loaded_backends
+from checker.calling import keeping_state
 from checker.codec import decode
 from checker.difference import telling_case
 from checker.finding import Finding
 from checker.judge import faultless
 from checker.key import Key
-from checker.observe import keeping_state, undisturbed
+from checker.observe import undisturbed
 from checker.outcome import Outcome
 from checker.search.conclusions import find_symptom, forbidden_call, repair_finding, weaker_finding
 from checker.search.edits import all_edits

@@ -21,7 +21,7 @@ _CHECKING = f"{_CHECKER_PACKAGE}.notebook.checking"  # `check` and its kin would
 _HARMLESS_MODULES = words(
     "builtins math cmath collections _collections heapq _heapq itertools functools _functools operator _operator "
     "random copy typing dataclasses bisect _bisect statistics queue string re numbers fractions decimal enum abc "
-    "contextlib warnings types array __future__"
+    "contextlib warnings types array datetime _datetime json __future__"
 )
 _OUTWARD_PACKAGES = words("matplotlib seaborn IPython ipywidgets requests")
 _OUTWARD_BUILTINS = words("print open input display breakpoint exit quit exec help get_ipython")
@@ -55,7 +55,8 @@ class Inert:
 class TrialNamespace:
     """Makes the global variables for each trial of a program."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, is_a_reference: bool = False) -> None:
+        self._is_a_reference = is_a_reference
         self.has_unguarded_code = False  # whether a trial may run code that has no guards, and is no library's
         self._notebook = program.notebook
         self._library_packages = _library_packages()
@@ -90,6 +91,8 @@ class TrialNamespace:
                 variables[alias.name] = alias.module
         inert_builtins = dict.fromkeys(_OUTWARD_BUILTINS, self._inert)
         variables["__builtins__"] = {**vars(builtins), **inert_builtins, "__import__": _import}
+        if self._is_a_reference:
+            variables["__builtins__"].update(open=_open_to_read, __import__=builtins.__import__)
         variables["__name__"] = self._notebook.get("__name__", "builtins")
         variables[INERT_NAME] = self._inert
         return variables
@@ -103,11 +106,11 @@ class TrialNamespace:
         if is_written_in(value, self._notebook):
             self.has_unguarded_code = True
             self._sourceless[name] = value
-        elif _reaches_outside(module):
+        elif _reaches_outside(module) and not self._is_a_reference:
             self._shared[name] = self._inert
         elif _is_only_code(value):
             self._shared[name] = value
-        elif _size(value, _DEEPEST_MEASURED) <= _MOST_COPIED:
+        elif self._is_a_reference or _size(value, _DEEPEST_MEASURED) <= _MOST_COPIED:
             backend = array_backend(value)
             try:
                 self._data[name] = copy.deepcopy(backend.detached(value) if backend else value)
@@ -168,6 +171,12 @@ def _reaches_outside(module: str) -> bool:
     if package in _OUTWARD_PACKAGES or module == _CHECKING:
         return True
     return any(module.startswith(tuple(kit.outward)) for kit in all_registered(Kit))
+
+
+def _open_to_read(path: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+    if isinstance(path, int) or set(mode) - set("rbt"):
+        raise PermissionError("A mutant may only read files, by their names.")
+    return open(path, mode, *arguments, **options)
 
 
 def _import(name: str, *arguments: Any, **options: Any) -> Any:

@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from checker.finding import Place
-from checker.reach import innermost, is_given, is_written_in, nested_code
+from checker.reach import innermost, is_given, is_written_in, namespace_of, nested_code
 from checker.search.source import Source, find_source
 from checker.search.trees import Changes, blocks, nodes_in, rebuilt
 
@@ -38,10 +38,11 @@ class Program:
 
     def __init__(self, answer: object, trusted: Collection[str]) -> None:
         function = innermost(answer)
-        if not isinstance(function, FunctionType):
+        if not isinstance(function, FunctionType | type):
             raise NoSource
-        self.notebook = function.__globals__
-        self.name = function.__code__.co_name.replace("<lambda>", "_answer")
+        self.notebook = namespace_of(function)
+        own_name = function.__name__ if isinstance(function, type) else function.__code__.co_name
+        self.name = own_name.replace("<lambda>", "_answer")
         self.definitions: list[Definition] = []  # the answer first
         self.borrowed: dict[str, Any] = {}  # all else that they take from the notebook
         self._gather(self.name, answer, trusted)

@@ -122,12 +122,12 @@ class RepairSearch:
     def _try(self, function: Function, edit: Edit) -> bool:
         """Whether an edited function passes. Any lesser good that the edit does is noted on the way."""
         case = self._cases[0]
-        mistaken_readings = [mistake.readings[case] for mistake in self._mistakes]
-        is_right, *fits = self._runner.gives(function, case, [self._runner.wanted[case], *mistaken_readings])
-        for mistake, fits_first_case in zip(self._mistakes, fits, strict=True):
+        outcome = self._runner.outcome(function, case)
+        for mistake in self._mistakes:
+            fits_first_case = self._runner.reads_as(outcome, case, mistake.readings[case])
             if fits_first_case and mistake.name not in self.partial_repairs and self._makes_only(function, mistake):
                 self.partial_repairs[mistake.name] = edit
-        if not is_right:
+        if not self._runner.has_right_value(outcome, case):
             return False
 
         if self._wrong_cases:
@@ -142,7 +142,10 @@ class RepairSearch:
         return all(self._runner.is_faultless(function, case) for case in self._cases)
 
     def _makes_only(self, function: Function, mistake: _Mistake) -> bool:
-        return all(self._runner.gives(function, case, [mistake.readings[case]])[0] for case in self._core_cases)
+        runner = self._runner
+        return all(
+            runner.reads_as(runner.outcome(function, case), case, mistake.readings[case]) for case in self._core_cases
+        )
 
     def _count_put_right(self, function: Function) -> int:
         """How many of the wrong cases have become right. It is 0 if a case that was right goes wrong."""

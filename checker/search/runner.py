@@ -6,17 +6,18 @@ import ast
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from checker.codec import decode, encode
+from checker.calling import arguments_for, result_of
 from checker.judge import faultless
 from checker.key import Key
 from checker.observe import observe_case
 from checker.outcome import Encoded, Outcome, Raised
-from checker.readings import RAISED, read, same, tolerance_for
+from checker.readings import read, same
+from checker.rightness import is_right
 from checker.search.guards import Instrumenter, Meter, Overrun
 from checker.search.namespace import TrialNamespace
 from checker.search.program import Program
@@ -48,16 +49,19 @@ class Run(NamedTuple):
 
 
 class Runner:
-    """Builds and calls versions of one program. A `case` is always a position in the key's list of cases."""
+    """Builds and calls versions of one program. A `case` is always a position in the key's list of cases.
 
-    def __init__(self, key: Key, program: Program, seconds: float) -> None:
+    The versions of a program that `is_a_reference` may read files, and use the data of their own file.
+    """
+
+    def __init__(self, key: Key, program: Program, seconds: float, *, is_a_reference: bool = False) -> None:
         self.key = key
         self.program = program
         self.meter = Meter(deadline=time.process_time() + seconds)
         # The right reading for each case.
         self.wanted = [read(key.reading, outcome, case) for outcome, case in zip(key.expected, key.cases, strict=True)]
         self._task = key.task()
-        self._namespace = TrialNamespace(program)
+        self._namespace = TrialNamespace(program, is_a_reference=is_a_reference)
         self._instrumenter = Instrumenter(originals=program.definition_of)
         self._ticks_per_call = _FIRST_TICKS_PER_CALL
         self._overhead = 0  # the work that is not ticks
@@ -108,8 +112,8 @@ class Runner:
         self._overhead += _WORK_TO_CALL
         try:
             with self._limited():
-                arguments = decode(self.key.cases[case])
-                return Run(encode(function(*arguments)), error=None)
+                arguments = arguments_for(function, self.key.cases[case])
+                return Run(result_of(function, arguments, self._task, case), error=None)
         except (Exception, SystemExit, Overrun) as error:
             return Run(value=None, error=error)
 
@@ -122,24 +126,25 @@ class Runner:
         except Overrun:
             return Outcome(error=Raised("Overrun"))
 
-    def gives(self, function: Function, case: int, readings: Sequence[Any]) -> list[bool]:
-        """For each of these readings, whether one call of the function gives it."""
+    def outcome(self, function: Function, case: int) -> Outcome:
+        """What `run` gives, as an outcome."""
         run = self.run(function, case)
-        got = RAISED if run.error else read(self.key.reading, Outcome(run.value), self.key.cases[case])
-        tolerance = tolerance_for(run.value)
-        return [same(got, reading, tolerance) for reading in readings]
+        return Outcome(error=Raised(type(run.error).__name__)) if run.error else Outcome(run.value)
+
+    def reads_as(self, outcome: Outcome, case: int, reading: Any) -> bool:
+        got = read(self.key.reading, outcome, self.key.cases[case])
+        return same(got, reading, self.key.tolerance_for(case, outcome.value))
 
     def is_right(self, function: Function, case: int) -> bool:
         """Whether a function gives the right value, in whatever form."""
-        return self.gives(function, case, [self.wanted[case]])[0]
+        return self.has_right_value(self.outcome(function, case), case)
 
     def is_faultless(self, function: Function, case: int) -> bool:
         """Whether a function meets every criterion."""
         return faultless(self.key, case, self.observe(function, case))
 
     def has_right_value(self, outcome: Outcome, case: int) -> bool:
-        got = read(self.key.reading, outcome, self.key.cases[case])
-        return same(got, self.wanted[case], tolerance_for(outcome.value))
+        return is_right(self.key, case, outcome)
 
     def _compile(self, tree: ast.AST) -> CodeType:
         module = ast.Module([self._instrumenter.instrument(tree)], type_ignores=[])

@@ -14,12 +14,12 @@ from checker.backends.categories import BOOL, CODE, STR
 from checker.codec import decode
 from checker.key import Key
 from checker.outcome import Encoded
-from checker.readings import parts
 from checker.search.data_flow import is_routine, suspects_behind, writers, written_by
 from checker.search.edits.tables import loaded_table
 from checker.search.runner import Function, Runner
 from checker.search.trace import Trace
 from checker.search.trees import Changes, called, expression, statements
+from checker.values.parts import parts
 
 _MOST_SHOWN = 2  # places in a finding
 

@@ -1,6 +1,7 @@
 """Make a `Trace`: call the answer once, with hooks around each of its expressions."""
 
 import ast
+import functools
 import math
 import re
 import sys
@@ -51,14 +52,16 @@ class _Tracer:
         trees = {definition.tree: self._with_hooks(definition.tree) for definition in self._program.definitions}
         function = self._runner.build_from(trees, _enter_=self._enter, _leave_=self._leave)
 
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **keywords: Any) -> Any:
             self._arguments = arguments
             if self._watch_arguments:
                 self._arguments_as_last_seen = encode(arguments)
-            result = function(*arguments) if function else None
+            result = function(*arguments, **keywords) if function else None
             self._note_writes()
             return result
 
+        if function:
+            functools.update_wrapper(call, function, updated=())  # so that the arguments get the trial's classes
         trace = self._trace
         _, trace.error = self._runner.run(call, case)
         if trace.error:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from checker.key import KEYS_FOLDER, Key
 from checker.registry import Kit, registered
+from grader.course.data_files import working_folder
 from grader.course.exercises import Exercise
 from grader.course.keys import make_key
 from grader.course.lessons import RELEASED_CELLS, Item, Lesson
@@ -143,9 +144,14 @@ class Course:
         exercise, _ = self.exercises[name]
         return exercise
 
+    def working_folder(self, exercise: str) -> Path | None:
+        """Where an exercise's code must run in order to find its lesson's data. None if there is none."""
+        lessons = [lesson for lesson in self.lessons.values() if exercise in lesson.exercises]
+        return working_folder(lessons[0]) if lessons else None
+
     def hidden_key(self, name: str) -> Key:
         if name not in self._hidden_keys:
-            self._hidden_keys[name] = make_key(self.exercise(name), str(self.seed))
+            self._hidden_keys[name] = make_key(self.exercise(name), str(self.seed), folder=self.working_folder(name))
         return self._hidden_keys[name]
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from checker.backends import backend_named
 from checker.registry import Recipe, registered
+from checker.values.scripts import Script
 
 Function = Callable[..., Any]
 Case = tuple[Any, ...]  # the arguments of one call
@@ -58,15 +59,20 @@ class Draw:
 class Values:
     """A criterion: the result equals the reference's on these cases.
 
-    The other criteria are tried only once every `core` one is met. With `part`, only that item of a
-    returned pair counts.
+    The other criteria are tried only once every `core` one is met. With `part`, only that part of the result counts:
+    an item by its position, or by its key, its field or its column's label.
+
+    With a `predicate`, any result is right of which that holds. It is the name of a `Predicate` that the kit registers.
+    With `calls` too, the answer is called so many times on each case, and the predicate gets the list of results.
     """
 
     label: str
     weight: float
-    cases: Callable[[Draw], Sequence[Case]]
+    cases: Callable[[Draw], Sequence[Case | Script]]
     core: bool = True
-    part: int | None = None
+    part: int | str | None = None
+    predicate: str | None = None
+    calls: int = 1
 
 
 @dataclass(frozen=True)
@@ -120,7 +126,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Exercise:
-    """One function for the student to write. It takes its name and its parameters from the reference."""
+    """One function or class for the student to write. It takes its name and its parameters from the reference."""
 
     reference: Function
     criteria: Sequence[Values | Rule]
@@ -130,6 +136,12 @@ class Exercise:
     forbidden: str | None = None  # the name of a `Ban` that the kit registers
     combinations: Sequence[tuple[tuple[str, ...], Function]] = ()  # several of the mistakes at once
     delicate: Callable[[Draw], Case] | None = None  # a case with tiny entries in its result, which an estimate loses
+    tolerance: float | None = None  # the relative error that a float may have; by default 1e-6, or what suits its dtype
+    absolute_tolerance: float | None = None  # an error that any float may have, however small it is
+
+    def __post_init__(self) -> None:
+        if not callable(self.reference) or not getattr(self.reference, "__name__", "").isidentifier():
+            raise TypeError("an exercise's reference must be made by `def` or `class`, which gives it its name")
 
     @property
     def name(self) -> str:

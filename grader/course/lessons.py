@@ -17,8 +17,8 @@ RawCell = dict[str, Any]  # as in a notebook's JSON, with its source as one stri
 DEMO_TAG = "demo"  # a provided cell that grading skips
 RELEASED_CELLS = "released_cells.json"  # see `Outline.released_cells`
 
-# Besides `def name(`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
-_DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')def +(\w+) *\(|^(\w+) *=(?!=)", re.M)
+# Besides `def` and `class`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
+_DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')(?:def|class) +(\w+) *[(:]|^(\w+) *=(?!=)", re.M)
 _HIDDEN_TEST = re.compile(r"""hidden_test\(\s*["'](?P<exercise>\w+)""")
 _HEADING = re.compile(r"^#{1,2} +(.+)$", re.M)
 _CODE_BLOCK = re.compile(r"```.*?```", re.S)

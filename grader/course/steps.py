@@ -7,7 +7,8 @@ from types import FrameType
 from typing import Any
 
 from checker.backends import array_backend
-from checker.codec import decode, encode, is_whole
+from checker.calling import arguments_for
+from checker.codec import encode, what_was_lost
 from checker.observe import undisturbed
 from checker.outcome import Encoded
 from checker.readings import bare, leaves, rounded
@@ -25,7 +26,7 @@ def reference_steps(
     A variable is left out if some case lacks it, or if it only repeats the result or an earlier step.
     """
     with undisturbed():
-        variables_by_case = [_variables(reference, decode(case)) for case in cases]
+        variables_by_case = [_variables(reference, arguments_for(reference, case)) for case in cases]
     steps: dict[str, list[Encoded]] = {}
     for name in variables_by_case[0]:
         values = [variables.get(name) for variables in variables_by_case]
@@ -51,7 +52,7 @@ def _variables(reference: Function, arguments: list[Any]) -> dict[str, Encoded]:
         reference(*arguments)
     finally:
         sys.setprofile(profiler)
-    return {name: value for name, value in found.items() if is_whole(value)}
+    return {name: value for name, value in found.items() if not what_was_lost(value)}
 
 
 def _own_data(frame: FrameType) -> dict[str, Encoded]:

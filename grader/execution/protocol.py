@@ -336,6 +336,7 @@ def _make_converter() -> cattrs.Converter:
     converter = cattrs.Converter(detailed_validation=False)
     for plain_type in (str, int, bool):  # cattrs would convert whatever it was given
         converter.register_structure_hook(plain_type, _exactly)
+    converter.register_structure_hook(int | str | None, lambda part, _type: part)  # a criterion's, from the grader
     for union in (Activity, Task | PlainTest, Event, Request, Reply):
         configure_tagged_union(union, converter)
     return converter

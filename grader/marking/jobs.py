@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from checker.key import Key
 from checker.outcome import Task
 from grader.assignment import Limits
+from grader.course.data_files import lesson_data
 from grader.course.lessons import Lesson
 from grader.execution.protocol import Job, PlainTest, ProvidedCell
 from grader.intake.values import Program
@@ -24,6 +25,7 @@ class JobMaker:
         self._expected_errors = expected_errors
         self._lesson = lesson
         self._limits = limits
+        self._data = lesson_data(lesson)
         self._skipped_cells = _skipped_cells(lesson)
         self._harnesses = harnesses_of(lesson)
         self._tasks: dict[str, Task | PlainTest] = {
@@ -48,8 +50,8 @@ class JobMaker:
             tasks=self._tasks,
             memory_bytes=self._limits.megabytes << 20,
             expected_errors=self._expected_errors,
-            files=data_files.laid,
-            withheld=data_files.withheld,
+            files=data_files.laid | self._data,  # the lesson's, whatever a student has under their names
+            withheld=[path for path in data_files.withheld if path not in self._data],
         )
 
 

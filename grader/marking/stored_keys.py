@@ -6,15 +6,17 @@ Making them runs the exercises' files, whose libraries would take half the time 
 import json
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypedDict
 
-from checker.backends import ARRAY_TYPES
+from checker.backends import LIBRARIES
 from checker.key import Key, LazyReadings, key_from, stored_form
 from grader.course import PACKAGE, Course
+from grader.course.data_files import data_paths
 from grader.course.lessons import Lesson
 from grader.util.files import checksum, digest, write_file
 
@@ -71,7 +73,7 @@ class StoredKeys:
             stamp=self._stamp,
             version=digest(self._surroundings, sorted(checksums), [key.cases for key in keys]),
             sections=sections,
-            keys={key.name: stored_form(key, store_readings=lambda _readings: {}) for key in keys},
+            keys={key.name: stored_form(key, store_readings=_known_readings) for key in keys},
         )
 
     def _key(self, name: str, fields: dict[str, Any]) -> Key:
@@ -88,6 +90,11 @@ class StoredKeys:
         return key_from({**fields, "suspects": wrong_answers})
 
 
+def _known_readings(readings: Sequence[Any]) -> dict[str, Any]:
+    """Those of a wrong answer's readings that were worked out with the key, by the case's number."""
+    return {} if isinstance(readings, LazyReadings) else {str(case): reading for case, reading in enumerate(readings)}
+
+
 def _digest_of_surroundings(course: Course, lesson: Lesson) -> str:
     """A digest of all but the exercises that a verdict depends on, so that none outlives a corrected judge."""
     packages = (PACKAGE, *course.students_packages().values())
@@ -98,6 +105,7 @@ def _digest_of_surroundings(course: Course, lesson: Lesson) -> str:
         checksum(lesson.source_path),
         checksum(lesson.release_path),
         sorted(lesson.released_cells.items()),
+        {name: checksum(path) for name, path in data_paths(lesson.source_path.parent).items()},
     )
 
 
@@ -111,7 +119,7 @@ def _source_checksums(package: Path) -> list[str]:
 def _library_versions() -> dict[str, str]:
     """Python's version, and that of each library with a back end. No library is imported for it."""
     versions = {"python": sys.version}
-    for array_type in ARRAY_TYPES.values():
+    for library in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
-            versions[array_type.library] = metadata.version(array_type.library)
+            versions[library] = metadata.version(library)
     return versions

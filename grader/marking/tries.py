@@ -91,7 +91,8 @@ class TryJudge:
         if not test.exercise:
             return _judge_plain_test(test, event)
         for test_id, earlier in self._remembered:
-            if test_id == test.id and earlier.outcomes == event.outcomes:
+            is_equal = test_id == test.id and earlier.outcomes == event.outcomes
+            if is_equal and repr(earlier.outcomes) == repr(event.outcomes):  # to `==`, True is 1, and 1 is 1.0
                 return replace(earlier, event=event)
         try:
             judged = _judge_exercise(self._keys[test.exercise], event)

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from checker.key import KEYS_FOLDER
 from grader.course import EXERCISES, START_PAGE, Course
+from grader.course.data_files import lesson_data
 from grader.course.lessons import RELEASED_CELLS, Lesson
 from grader.course.manifest import MANIFEST
 from grader.publish.start_page import start_page
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
-_NBGRADER_CONFIG = '''"""Makes this folder an ordinary nbgrader course. Add settings of your own below."""
+NBGRADER_CONFIG = '''"""Makes this folder an ordinary nbgrader course. Add settings of your own below."""
 
 from grader.stock import configure_course
 
@@ -25,17 +26,20 @@ def whole_course(course: Course, lessons: Sequence[Lesson]) -> Files:
     files = under("notebooks", notebooks(course, lessons)) | visible_keys(course, lessons)
     for lesson in lessons:
         files[f"solutions/{lesson.name}/{lesson.name}.ipynb"] = lesson.source_path.read_bytes()
+        files |= under(f"solutions/{lesson.name}", lesson_data(lesson))
     files |= under(EXERCISES, read_files(course.exercise_folder, course.exercise_folder.glob("*.py")))
     if course.released_cells_path.is_file():
         files[f"{EXERCISES}/{RELEASED_CELLS}"] = course.released_cells_path.read_bytes()
     files[MANIFEST] = course.file(MANIFEST).read_bytes()
-    files["nbgrader_config.py"] = _NBGRADER_CONFIG.encode()
+    files["nbgrader_config.py"] = NBGRADER_CONFIG.encode()
     return files
 
 
 def notebooks(course: Course, lessons: Sequence[Lesson]) -> Files:
-    """The lessons as students get them, and a start page that lists them."""
+    """The lessons as students get them, with their data, and a start page that lists them."""
     files = {f"{lesson.name}/{lesson.name}.ipynb": released_notebook(lesson) for lesson in lessons}
+    for lesson in lessons:
+        files |= under(lesson.name, lesson_data(lesson))
     files[START_PAGE] = start_page(course.manifest, lessons).encode()
     return files
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from grader.course import START_PAGE, Course
+from grader.course.data_files import lesson_data
 from grader.course.lessons import Lesson
 from grader.course.manifest import Manifest
 from grader.errors import UsageError
@@ -56,7 +57,9 @@ def write_single_files(course: Course, folder: Path, names: Sequence[str]) -> li
     for lesson in _to_hand_out(course, folder, names):
         release = json.loads(released_notebook(lesson))
         packed = students_code(course) | visible_keys(course, [lesson])
-        files[f"{lesson.name}.ipynb"] = single_file(course.manifest, release, packed, _requirements(course.manifest))
+        files[f"{lesson.name}.ipynb"] = single_file(
+            course.manifest, release, packed, _requirements(course.manifest), data=lesson_data(lesson)
+        )
     return _update(folder, files)
 
 
@@ -78,12 +81,16 @@ def working_copy(course: Course) -> Path:
 
 def copy_course(course: Course, folder: Path) -> None:
     """Write an editable copy of the whole course into a new folder."""
-    holds_files = folder.is_dir() and any(path.name != ".git" for path in folder.iterdir())
-    if holds_files or folder.is_file():
-        raise UsageError(f"{folder} is not empty. Give a new folder.")
     files = whole_course(course, list(course.lessons.values()))
     if course.has_own_kit:
         files |= package_code(course.manifest.kit, course.load_kit())
+    write_new_course(folder, files)
+
+
+def write_new_course(folder: Path, files: Files) -> None:
+    holds_files = folder.is_dir() and any(path.name != ".git" for path in folder.iterdir())
+    if holds_files or folder.is_file():
+        raise UsageError(f"{folder} is not empty. Give a new folder.")
     for path, content in files.items():
         write_file(folder / path, content)
 

@@ -2,7 +2,9 @@
 # Its imports stay inside the function, so that your code cannot come to rely on them. Grading skips this cell.
 
 
-def set_up_course(packed: str, packages: list[str], installable: dict[str, str], kept: list[str]) -> None:
+def set_up_course(
+    packed: str, packages: list[str], installable: dict[str, str], kept: list[str], data: dict[str, str]
+) -> None:
     import atexit
     import base64
     import importlib.machinery
@@ -27,9 +29,12 @@ def set_up_course(packed: str, packages: list[str], installable: dict[str, str],
 
     folder = Path(tempfile.mkdtemp(prefix="cbow-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    for name, text in json.loads(lzma.decompress(base64.b64decode(packed))).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+    code = json.loads(lzma.decompress(base64.b64decode(packed)))
+    files = {folder / name: text.encode() for name, text in code.items()}
+    files |= {Path(name): lzma.decompress(base64.b64decode(content)) for name, content in data.items()}
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     sys.path.insert(0, str(folder))
     for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
         del sys.modules[name]  # another lesson's, which lacks this one's keys

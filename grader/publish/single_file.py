@@ -17,14 +17,19 @@ _START_LINK = re.compile(rf"\[([^][]+)\]\(\.\./{re.escape(START_PAGE)}\)")
 _FIRST_FORMAT_WITH_IDS = 5  # nbformat 4.5
 
 
-def single_file(manifest: Manifest, release: Notebook, files: Files, requirements: Sequence[str]) -> bytes:
-    """The notebook. Its first cell unpacks the `files`, and installs any of the `requirements` at its first import."""
+def single_file(
+    manifest: Manifest, release: Notebook, files: Files, requirements: Sequence[str], *, data: Files
+) -> bytes:
+    """The notebook. Its first cell unpacks the `files`, and installs any of the `requirements` at its first import.
+
+    It also lays the lesson's `data` beside the notebook.
+    """
     set_up_cell = {
         "cell_type": "code",
         "execution_count": None,
         "metadata": {"cellView": "form", "jupyter": {"source_hidden": True}},  # folded in Colab, and in Jupyter
         "outputs": [],
-        "source": _set_up_code(manifest, files, requirements).splitlines(keepends=True),
+        "source": _set_up_code(manifest, files, requirements, data).splitlines(keepends=True),
     }
     if release["nbformat_minor"] >= _FIRST_FORMAT_WITH_IDS:
         set_up_cell["id"] = "cbow-set-up"
@@ -33,10 +38,11 @@ def single_file(manifest: Manifest, release: Notebook, files: Files, requirement
     return f"{text}\n".encode()
 
 
-def _set_up_code(manifest: Manifest, files: Files, requirements: Sequence[str]) -> str:
+def _set_up_code(manifest: Manifest, files: Files, requirements: Sequence[str], data: Files) -> str:
     """The first cell's source. intake/set_up.py knows it by this shape, so that grading skips it."""
     texts = json.dumps({path: content.decode() for path, content in files.items()})
     packed = base64.b64encode(lzma.compress(texts.encode())).decode()
+    packed_data = {path: base64.b64encode(lzma.compress(content)).decode() for path, content in data.items()}
     preinstalled = list(manifest.handout.preinstalled)
     by_module = {_module_of(requirement): requirement for requirement in requirements}
     installable = {module: requirement for module, requirement in by_module.items() if module not in preinstalled}
@@ -50,6 +56,7 @@ def _set_up_code(manifest: Manifest, files: Files, requirements: Sequence[str]) 
         f"    installable={installable},",
         f"    kept={preinstalled},",
         f"    packed={packed!r},",
+        f"    data={packed_data},",
         ")",
         "del set_up_course",
     ]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from checker.observe import keeping_state, undisturbed
+from checker.calling import keeping_state
+from checker.observe import undisturbed
 from grader.execution.protocol import Harness
 
 

@@ -4,7 +4,7 @@ import builtins
 import dis
 from types import FunctionType, ModuleType
 
-from checker.reach import innermost
+from checker.reach import innermost, methods_of
 
 # All that a placeholder names, besides modules: ways to give up, and to make a value without working anything out.
 _IDLE_NAMES = {
@@ -30,6 +30,8 @@ def is_placeholder(answer: object) -> bool:
     if is_echo(answer):
         return False
     function = innermost(answer)
+    if isinstance(function, type):
+        return all(map(is_placeholder, methods_of(function))) and function.__bases__ == (object,)
     if not isinstance(function, FunctionType) or function.__closure__:
         return False
     for name in function.__code__.co_names:

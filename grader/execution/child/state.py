@@ -6,7 +6,7 @@ import types
 from collections.abc import Callable, Collection, Sequence
 from sys import setrecursionlimit, settrace  # by name, since a notebook may patch `sys`
 
-from checker import codec, observe
+from checker import calling, codec, observe
 from checker.backends import loaded_backends
 from checker.backends.base import Backend, Snapshot
 from checker.judge import Verdict
@@ -22,7 +22,7 @@ class InterpreterState:
         self._course = Snapshot()
         self._builtins = vars(builtins)
         self._original_builtins = dict(self._builtins)
-        self._checker = Snapshot(codec, observe)
+        self._checker = Snapshot(calling, codec, observe)
         self._libraries: dict[Backend, Snapshot] = {backend: backend.snapshot() for backend in loaded_backends()}
 
     def start(self) -> None:
