@@ -52,18 +52,30 @@ def _lab(options: Namespace) -> int:
 
 def _declare_build(parser: ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="only compare, and exit with 1 if anything is stale")
+    parser.add_argument(
+        "--strength",
+        nargs="*",
+        metavar="EXERCISE",
+        help="also list the mutants of each reference that pass (default: of every exercise)",
+    )
 
 
 def _build(options: Namespace) -> int:
     from grader.course import find_course
     from grader.publish.build import build
+    from grader.publish.strength import strength_of
+    from grader.publish.strength_report import report
 
     course = find_course()
+    to_mutate = [course.exercise(name).name for name in options.strength or ()]
     stale = [os.path.relpath(path, course.root) for path in build(course, check_only=options.check)]
     if options.check and stale:
         print(f"cbow: stale, so run `cbow build`: {', '.join(stale)}", file=sys.stderr)
         return 1
     print("\n".join(f"Updated {path}" for path in stale) or "Everything is up to date.")
+    if options.strength is not None:
+        for name in to_mutate or course.exercises:
+            print(report(strength_of(course, name), in_full=options.verbose), flush=True)
     return 0
 
 
@@ -259,11 +271,20 @@ def _declare_folder(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
 
 
+def _declare_init(parser: ArgumentParser) -> None:
+    _declare_folder(parser)
+    parser.add_argument("--empty", action="store_true", help="start a course of your own, with one small example")
+
+
 def _init(options: Namespace) -> None:
     from grader.course import find_course
     from grader.publish.handout import copy_course
+    from grader.publish.new_course import start_course
 
-    copy_course(find_course(), options.folder)
+    if options.empty:
+        start_course(options.folder)
+    else:
+        copy_course(find_course(), options.folder)
     print(f"The course is in {options.folder}. Run `cbow build` and `cbow grade` from inside it.")
 
 
@@ -293,5 +314,5 @@ COMMANDS = (
     Command("handout", "write the students' half of the course", _declare_handout, _handout),
     Command("gradescope", "write a Gradescope autograder for one lesson", _declare_gradescope, _gradescope),
     Command("gradescope-run", None, _declare_gradescope_run, _gradescope_run),
-    Command("init", "make an editable copy of the course", _declare_folder, _init),
+    Command("init", "make an editable copy of the course, or start a new one", _declare_init, _init),
 )

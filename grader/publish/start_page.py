@@ -33,7 +33,7 @@ and a slider may say *model not found*. Nothing is lost: click the cell where yo
 
 Marks come from the same checks on other inputs. If your only fault is a small slip, such as one wrong sign or factor,
 you keep part of the marks. A right function loses nothing for calling an earlier exercise that is wrong."""
-_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def start_page(manifest: Manifest, lessons: Sequence[Lesson]) -> str:
@@ -48,7 +48,7 @@ def start_page(manifest: Manifest, lessons: Sequence[Lesson]) -> str:
     if page.code:
         never_run: dict[str, object] = {"execution_count": None, "outputs": []}
         cells.append({"cell_type": "code", "id": "choice", "metadata": {}, "source": page.code, **never_run})
-    notebook = {"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbformat_minor": 5}
+    notebook = {"cells": cells, "metadata": {"kernelspec": KERNEL}, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
