@@ -189,7 +189,7 @@ def analogies(draw: Draw) -> list[Case]:
         return *draw.ids("abc", V).tolist(), uneven(draw, V, D)
 
     wrong = [form for mistake in ANALOGY_MISTAKES for form in mistake.forms]
-    sizes = [(6, 2), (9, 3), (6, 6)]
+    sizes = [(6, 2), (9, 3), (6, 6), (30, 2)]
     return [case for size in sizes for case in telling(partial(make, *size), offsets, solve_analogy, wrong)]
 
 

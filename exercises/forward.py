@@ -16,14 +16,18 @@ def average_context(context_ids: Tensor, W_in: Tensor) -> Tensor:
     return total / len(rows)
 
 
-def contexts(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
-    return [(draw.ids(pattern, V), draw.numbers(V, D)) for pattern, V, D in sizes]
+def contexts(draw: Draw, *sizes: tuple[str, int, int], scale: float = 1) -> list[Case]:
+    return [(draw.ids(pattern, V), draw.numbers(V, D, scale=scale)) for pattern, V, D in sizes]
+
+
+def ordinary_contexts(draw: Draw) -> list[Case]:
+    return contexts(draw, ("ab", 3, 3), ("abc", 3, 3), ("abcde", 7, 2)) + contexts(draw, ("ab", 3, 6), scale=5)
 
 
 AVERAGE = Exercise(
     average_context,
     [
-        Values("the mean of the rows", 2, lambda d: contexts(d, ("ab", 3, 3), ("abc", 3, 3), ("abcde", 7, 2))),
+        Values("the mean of the rows", 2, ordinary_contexts),
         Values("a word that repeats", 1, lambda d: contexts(d, ("aab", 3, 2), ("abacb", 4, 3))),
         Values("M, D or V of 1", 0.5, lambda d: contexts(d, ("a", 3, 2), ("ab", 3, 1), ("aa", 1, 2)), False),
         returns("a float64 tensor of shape (D,)", 0.5),
@@ -92,10 +96,14 @@ def scorings(draw: Draw, *sizes: tuple[int, int]) -> list[Case]:
     return [(draw.numbers(D), draw.numbers(V, D, scale=2)) for V, D in sizes]
 
 
+def ordinary_scorings(draw: Draw) -> list[Case]:
+    return [*scorings(draw, (3, 2), (2, 2), (4, 4), (3, 5), (8, 3)), (draw.numbers(6, scale=5), draw.numbers(3, 6))]
+
+
 LOGITS = Exercise(
     compute_logits,
     [
-        Values("a dot product for each word", 3, lambda d: scorings(d, (3, 2), (2, 2), (4, 4), (3, 5), (8, 3))),
+        Values("a dot product for each word", 3, ordinary_scorings),
         Values("V or D of 1", 0.5, lambda d: scorings(d, (1, 3), (3, 1)), core=False),
         returns("a float64 tensor of shape (V,)", 0.5),
         differentiable(),
@@ -150,6 +158,7 @@ def log_softmax(logits: Tensor) -> Tensor:
 
 def extreme_logits(draw: Draw) -> list[Case]:
     levels = [(1000, 1000), (-1000, -1000), (400, -400, 0), (360, -360), (1500, -1500, -1500), (25, -25)]
+    levels.append((-1500, 1500, -1500))  # it overflows under a shift by the first
     return [(torch.tensor(level) + draw.numbers(len(level)),) for level in levels]
 
 
@@ -158,7 +167,7 @@ EPSILONS = [*(10.0**-n for n in (*range(3, 21), 30)), 2.0**-23, 2.0**-52]
 LOG_SOFTMAX = Exercise(
     log_softmax,
     [
-        Values("ordinary logits", 3, lambda d: [(d.numbers(V, scale=2),) for V in (2, 3, 7, 1)]),
+        Values("ordinary logits", 3, lambda d: [(d.numbers(V, scale=2),) for V in (2, 3, 7, 1, 16)]),
         Values("very large and very small logits", 1.5, extreme_logits, core=False),
         returns("a float64 tensor of shape (V,)", 0.5),
         differentiable(),
@@ -263,8 +272,9 @@ def predictions(draw: Draw) -> list[Case]:
 
 
 def large_logits(draw: Draw) -> list[Case]:
-    """The last overflows under a shift by anything but the largest."""
-    return [prediction(draw, "a", len(z), 2, z) for z in ([1000] * 2, [-1000] * 2, [-1500, 1500, 1500, -1500])]
+    """The last two overflow under a shift by anything but the largest."""
+    cases = [prediction(draw, "a", len(z), 2, z) for z in ([1000] * 2, [-1000] * 2, [-1500, 1500, 1500, -1500])]
+    return [*cases, prediction(draw, "abc", 3, 2, [1500] * 3)]
 
 
 PREDICT = Exercise(

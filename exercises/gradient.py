@@ -122,7 +122,12 @@ BACKWARD = Exercise(
     [
         Values("grad_W_out", 2, distinct, part=1),
         Values("grad_W_in", 2.5, distinct, part=0),
-        Values("a word that repeats", 2, lambda d: [d.example("aabc", 3, 2), d.example("abacab", 5, 3)], False),
+        Values(
+            "a word that repeats",
+            2,
+            lambda d: [d.example("aabc", 3, 2), d.example("abacab", 5, 3), d.example("aababa", 2, 2)],
+            False,
+        ),
         Values("very large and very small logits", 0.5, large_logits, core=False),
         returns("two float64 tensors of shape (V, D)", 0.5),
         unchanged(),
@@ -224,7 +229,8 @@ def never_restored(f: Function, W: Tensor, eps: float) -> Tensor:
 
 def surfaces(draw: Draw) -> list[Case]:
     sizes = [((1, 2), 0.1), ((2, 2), 0.01), ((3, 2), 1e-4), ((2, 4), 0.05), ((1, 1), 1e-5)]
-    return [(Probe("ripple", draw.numbers(*shape)), draw.numbers(*shape), eps) for shape, eps in sizes]
+    cases = [(Probe("ripple", draw.numbers(*shape)), draw.numbers(*shape), eps) for shape, eps in sizes]
+    return [*cases, (Probe("ripple", draw.numbers(5, 1)), draw.numbers(5, 1).abs() + 2, 0.5)]
 
 
 NUMERICAL = Exercise(
@@ -298,7 +304,11 @@ def small_model(slope: Function, x: Tensor, y: float, A: Tensor, v: Tensor) -> t
 
 def small_models(draw: Draw) -> list[Case]:
     sizes = [(1, 2), (2, 2), (3, 2), (2, 4), (3, 1)]
-    return [(draw.numbers(D), float(draw.numbers()) + 3, draw.numbers(H, D), draw.numbers(H)) for H, D in sizes]
+    cases = [(draw.numbers(D), float(draw.numbers()) + 3, draw.numbers(H, D), draw.numbers(H)) for H, D in sizes]
+    # Entries above 1, and a prediction far above y.
+    x = torch.tensor([1.5, -1.25], dtype=torch.float64)
+    A = draw.numbers(3, 2, scale=0.2) + torch.tensor([1.5, 0.5])
+    return [*cases, (x, -1.0, A, draw.numbers(3).abs() + 1)]
 
 
 MENDED = Exercise(

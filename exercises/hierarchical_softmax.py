@@ -52,7 +52,9 @@ def untied(draw: Draw) -> list[Case]:
 def tied(draw: Draw) -> list[Case]:
     unit = draw.random.randrange(1, 9)
     scaled = [[unit * n for n in shape] for shape in ([1, 1], [1, 2, 1], [1, 1, 1, 1], [2, 1, 4, 2, 1])]
-    return [(counts,) for counts in [*scaled, [3, 1, 2, 1], [1, 1, 1]]]  # these tie even if a count is off by one
+    return [
+        (counts,) for counts in [*scaled, [3, 1, 2, 1], [1, 1, 1], [1] * 7, [2, 2, 2, 3, 3]]
+    ]  # these tie even if a count is off by one
 
 
 HUFFMAN = Exercise(
@@ -117,7 +119,7 @@ def scored(loss: Function) -> Function:
 
 def walks(draw: Draw) -> list[Case]:
     sizes = [("01", 2, 2), ("110", 3, 3), ("0", 1, 2), ("1", 3, 2), ("0010", 6, 3), ("10", 4, 1)]
-    return [
+    cases = [
         (
             draw.numbers(D),
             draw.ids("abcd"[: len(code)], N),
@@ -126,6 +128,8 @@ def walks(draw: Draw) -> list[Case]:
         )
         for code, N, D in sizes
     ]
+    _, path, bits, W_node = cases[0]
+    return [*cases, (draw.numbers(2).abs() + 2, path, bits, W_node)]  # a long h
 
 
 def large_scores(draw: Draw) -> list[Case]:

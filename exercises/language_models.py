@@ -42,7 +42,16 @@ def spelt(draw: Draw, word: str, n: int, seen: str, D: int) -> Case:
 
 def words(draw: Draw) -> list[Case]:
     sizes = [("cat", 3, "cat", 2), ("cats", 3, "cat hats", 2), ("reran", 3, "red ran", 3), ("banana", 3, "banana", 2)]
-    return [spelt(draw, *size) for size in [*sizes, ("walked", 4, "walk talked", 3), ("on", 2, "no one", 1)]]
+    sizes += [
+        ("walked", 4, "walk talked", 3),
+        ("on", 2, "no one", 1),
+        ("tea", 3, "ten", 2),
+        ("tomatoes", 6, "atoes", 2),
+    ]
+    cases = [spelt(draw, *size) for size in sizes]
+    # A table that also has shorter pieces, which a run past the word's end would find. Its entries are above 1.
+    piece_ids = {piece: i for i, piece in enumerate(["<at", "at>", "t>", ">"])}
+    return [*cases, ("at", 3, piece_ids, draw.numbers(4, 3).abs() + 1)]
 
 
 SUBWORDS = Exercise(
@@ -119,6 +128,12 @@ def weighed_by(weights: Function) -> Function:
     return lambda query, keys, values: weights(keys @ query / math.sqrt(len(query))) @ values
 
 
+def ordinary_heads(draw: Draw) -> list[Case]:
+    cases = heads(draw, (2, 3, 1), (3, 3, 3), (5, 4, 2), (1, 2, 3), (3, 1, 2))
+    query, keys, _ = cases[1]
+    return [*cases, (query, keys, draw.numbers(3, 2) + 3)]
+
+
 def large_scores(draw: Draw) -> list[Case]:
     """The last overflows under a shift by anything but the largest."""
     cases = [(q.abs(), k, v) for level in (9000, -9000) for q, k, v in heads(draw, (2, 2, 2), level=level)]
@@ -129,7 +144,7 @@ def large_scores(draw: Draw) -> list[Case]:
 ATTEND = Exercise(
     attend,
     [
-        Values("the weighted mean", 3, lambda d: heads(d, (2, 3, 1), (3, 3, 3), (5, 4, 2), (1, 2, 3), (3, 1, 2))),
+        Values("the weighted mean", 3, ordinary_heads),
         Values("very large and very small scores", 0.5, large_scores, core=False),
         returns("a float64 tensor of shape (D,)", 0.5),
         differentiable(),

@@ -147,7 +147,9 @@ def samples(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
 
 
 def distinct(draw: Draw) -> list[Case]:
-    return samples(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdef", 8, 3), ("ab", 3, 2), ("abc", 3, 1))
+    cases = samples(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdef", 8, 3), ("ab", 3, 2), ("abc", 3, 1))
+    _, target, noise_ids, W_out = cases[1]
+    return [*cases, (draw.numbers(4).abs() + 3, target, noise_ids, W_out / 8)]  # a long h
 
 
 def repeated(draw: Draw) -> list[Case]:
@@ -265,6 +267,10 @@ def gradient(
     return e @ W_out[ids], write(torch.zeros_like(W_out), ids, torch.outer(e, h))
 
 
+def naive_sigmoid(x: Tensor) -> Tensor:
+    return x.exp() / (1 + x.exp())
+
+
 def labelled_by_word(h: Tensor, target: int, noise_ids: Tensor, W_out: Tensor) -> tuple[Tensor, Tensor]:
     return gradient(h, target, noise_ids, W_out, for_noise=lambda s: s.sigmoid() - (noise_ids == target).double())
 
@@ -275,6 +281,7 @@ GRADIENT = Exercise(
         Values("grad_h", 2, distinct, part=0),
         Values("grad_W_out", 2, distinct, part=1),
         Values("noise that repeats, or is the target", 1, repeated, core=False),
+        Values("very large scores", 0.5, large_scores, core=False),
         returns("float64 tensors of shapes (D,) and (V, D)", 0.5),
         unchanged(),
     ],
@@ -323,6 +330,13 @@ GRADIENT = Exercise(
             "The two gradients are the wrong way round. Return grad_h first.",
             lambda *arguments: gradient(*arguments)[::-1],
             slip=True,
+        ),
+        Mistake(
+            "sigmoid_overflows",
+            "Your formula is right, but `exp` of a large score is infinite, and inf / inf is NaN. Use `torch.sigmoid`.",
+            partial(gradient, for_target=lambda s: naive_sigmoid(s) - 1, for_noise=naive_sigmoid),
+            partial(gradient, for_noise=naive_sigmoid),
+            harmless=True,
         ),
     ],
     [

@@ -166,7 +166,9 @@ NOISE = Exercise(
     draw_noise,
     [
         Values("the power 0.75", 1.5, lambda d: throws(d, (2, 0.75, 4), (3, 0.75, 8), (6, 0.75, 24), (1, 0.75, 2))),
-        Values("other powers", 1, lambda d: throws(d, (4, 0.0, 6), (3, 1.0, 12), (5, 0.25, 12)), core=False),
+        Values(
+            "other powers", 1, lambda d: throws(d, (4, 0.0, 6), (3, 1.0, 12), (5, 0.25, 12), (3, 2.0, 24)), core=False
+        ),
         returns("an int64 tensor of shape (K,)", 0.25),
         unchanged(0.25),
     ],
@@ -239,7 +241,9 @@ def single_precision(draw: Draw) -> list[Case]:
 
 
 def ordinary(draw: Draw) -> list[Case]:
-    return [vectors(draw, *size) for size in [(2, 3, 2, 2), (3, 3, 3, 5), (4, 6, 3, 2), (1, 2, 2, 3), (2, 1, 1, 2)]]
+    cases = [vectors(draw, *size) for size in [(2, 3, 2, 2), (3, 3, 3, 5), (4, 6, 3, 2), (1, 2, 2, 3), (2, 1, 1, 2)]]
+    h, u_target, u_noise, k = vectors(draw, 2, 1, 3, 2, scale=0.5)
+    return [*cases, (h.abs() + 2, u_target, u_noise, k)]  # a long h
 
 
 def huge(draw: Draw) -> list[Case]:

@@ -56,7 +56,12 @@ def batch(draw: Draw, rows: Sequence[str], V: int, D: int, K: int, dtype: torch.
 
 def batches(draw: Draw) -> list[Case]:
     sizes = [(["0z"], 3, 2, 1), (["0_", "zw"], 3, 2, 2), (["_0z_", "wwzz", "__w0"], 5, 3, 4), (["_z", "w_"], 4, 1, 2)]
-    return [batch(draw, *size) for size in sizes]
+    cases = [batch(draw, *size) for size in sizes]
+    # Long rows, as training makes them, in each matrix in turn. There are more examples and noise words than k.
+    *ids, W_in, W_out, _ = batch(draw, ["0z", "z_", "_0"], V=3, D=2, K=5)
+    cases.append((*ids, W_in.abs() + 4, W_out, 1))
+    cases.append((*ids, W_in, W_out.abs() + 4, 6))
+    return cases
 
 
 def whole_row(real: Tensor) -> int:
@@ -142,7 +147,11 @@ def planes(draw: Draw) -> list[Case]:
     def points(steps: int) -> list[Case]:
         return [tuple(draw.numbers(3, 2)) for _ in range(steps)]
 
-    return [(draw.numbers(2), points(steps), rate) for steps, rate in [(2, 0.2), (3, 0.25), (6, 0.1), (1, 0.3)]]
+    cases = [(draw.numbers(2), points(steps), rate) for steps, rate in [(2, 0.2), (3, 0.25), (6, 0.1), (1, 0.3)]]
+    # Numbers above 1, which nothing may clip: first in the weights and the points, and then in the rate.
+    cases.append((draw.numbers(2).abs() + 2, [tuple(draw.numbers(3, 3).abs() + 1) for _ in range(2)], 0.01))
+    cases.append((draw.numbers(2), points(2), 1.5))
+    return cases
 
 
 def compounded(step: int, steps: int) -> float:
@@ -227,6 +236,14 @@ def weighted(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
     return [(*draw.example(pattern, V, D), draw.numbers(len(pattern) - 1)) for pattern, V, D in sizes]
 
 
+def ordinary(draw: Draw) -> list[Case]:
+    cases = weighted(draw, ("abc", 3, 2), ("abcd", 4, 3), ("abacb", 5, 2), ("ab", 2, 2))
+    # The last word as the target, and two context words that pull hard in opposite ways.
+    W_in = draw.numbers(6, 2) + torch.tensor([[3.0], [-3], [0], [0], [0], [0]])
+    W_out = draw.numbers(6, 2, scale=0.3) + torch.eye(6)[:, 5:]
+    return [*cases, (torch.tensor([0, 1]), 5, W_in, W_out, draw.numbers(2, scale=0.2))]
+
+
 def large(draw: Draw) -> list[Case]:
     ((ids, target, W_in, W_out, p),) = weighted(draw, ("abc", 3, 2))
     return [(ids, target, W_in, W_out, p + 1000), (ids, target, W_in.abs(), W_out + 3000, p)]
@@ -235,7 +252,7 @@ def large(draw: Draw) -> list[Case]:
 POSITIONS = Exercise(
     position_gradient,
     [
-        Values("the gradient", 6, lambda d: weighted(d, ("abc", 3, 2), ("abcd", 4, 3), ("abacb", 5, 2), ("ab", 2, 2))),
+        Values("the gradient", 6, ordinary),
         Values("very large p, and very large logits", 1, large, core=False),
         returns("a float64 tensor of shape (M,)", 0.5),
         unchanged(),

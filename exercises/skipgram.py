@@ -112,7 +112,8 @@ def batches(draw: Draw) -> list[Case]:
     for B, k, V, D in [(2, 2, 4, 2), (3, 3, 3, 3), (4, 2, 7, 3), (1, 3, 4, 2), (3, 1, 4, 2), (2, 3, 5, 1)]:
         ids = torch.tensor([draw.random.choices(range(V), k=k + 2) for _ in range(B)])
         cases.append((ids[:, 0], ids[:, 1], ids[:, 2:], draw.numbers(V, D), draw.numbers(V, D, scale=2)))
-    return cases
+    *id_tensors, _, W_out = cases[0]
+    return [*cases, (*id_tensors, draw.numbers(4, 2).abs() + 1, W_out)]  # long rows
 
 
 def large_scores(draw: Draw) -> list[Case]:
@@ -219,7 +220,9 @@ def pmi(n: Tensor) -> Tensor:
 
 def tables(draw: Draw) -> list[Case]:
     sizes = [(2, 2, 5), (3, 3, 1), (2, 3, 2), (4, 3, 15), (1, 1, 3)]
-    return [((draw.numbers(rows, columns) ** 2 * 50).round(), k) for rows, columns, k in sizes]
+    cases = [((draw.numbers(rows, columns) ** 2 * 50).round(), k) for rows, columns, k in sizes]
+    keep_to_themselves = torch.eye(4, dtype=torch.float64) * 90 + (draw.numbers(4, 4) ** 2 * 3).ceil()
+    return [*cases, (keep_to_themselves, 1), (cases[2][0][:, :1], 2)]
 
 
 PMI = Exercise(

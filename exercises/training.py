@@ -57,7 +57,8 @@ def steps(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
 
 
 def distinct(draw: Draw) -> list[Case]:
-    return steps(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdb", 6, 3), ("ab", 3, 2), ("abc", 3, 1), ("aa", 1, 2))
+    cases = steps(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdb", 6, 3), ("ab", 3, 2), ("abc", 3, 1), ("aa", 1, 2))
+    return [*cases, (*draw.example("abc", 5, 4), 4.0)]
 
 
 def large_logits(draw: Draw) -> list[Case]:
@@ -71,7 +72,9 @@ SGD = Exercise(
     [
         Values("the new W_out", 1.5, distinct, part=1),
         Values("the new W_in", 2, distinct, part=0),
-        Values("a word that repeats", 1, lambda d: steps(d, ("aabc", 3, 2), ("abacab", 5, 3)), core=False),
+        Values(
+            "a word that repeats", 1, lambda d: steps(d, ("aabc", 3, 2), ("abacab", 5, 3), ("aababa", 2, 2)), core=False
+        ),
         Values("very large and very small logits", 0.5, large_logits, core=False),
         returns("two float64 tensors of shape (V, D)", 0.5),
         unchanged(),
@@ -203,7 +206,9 @@ def batch(draw: Draw, lengths: list[int], V: int, D: int, level: int = 0) -> Cas
 
 
 def full_batches(draw: Draw) -> list[Case]:
-    return [batch(draw, *size) for size in [([2, 2], 3, 2), ([3] * 3, 3, 3), ([4] * 5, 7, 3), ([2], 3, 2)]]
+    cases = [batch(draw, *size) for size in [([2, 2], 3, 2), ([3] * 3, 3, 3), ([4] * 5, 7, 3), ([2], 3, 2)]]
+    contexts, targets, W_in, W_out = batch(draw, [2] * 4, 3, 2)
+    return [*cases, (contexts, targets, W_in.abs() + 1, W_out / 2)]  # long rows, and more examples than words
 
 
 def padded_batches(draw: Draw) -> list[Case]:

@@ -32,7 +32,8 @@ def all_kept(draw: Draw) -> list[Case]:
 
 
 def some_dropped(draw: Draw) -> list[Case]:
-    return [(draw.words("abcbc"), 2), (draw.words("abcbdccdbdeed"), 3), (draw.words("ab"), 2), ([], 1)]
+    cases = [(draw.words("abcbc"), 2), (draw.words("abcbdccdbdeed"), 3), (draw.words("ab"), 2), ([], 1)]
+    return [*cases, (draw.words("aaab"), 3), (draw.words("aa"), 3)]
 
 
 VOCABULARY = Exercise(
@@ -124,12 +125,15 @@ def either_way(context: Context) -> list[Callable[..., list[Window]]]:
 
 
 def one_sentence(draw: Draw) -> list[Case]:
-    return [([draw.words(pattern)], w) for pattern, w in [("abc", 1), ("abcdef", 2), ("abaca", 2), ("ab", 3)]]
+    sizes = [("abc", 1), ("abcdef", 2), ("abaca", 2), ("ab", 3), ("aabcc", 3)]
+    return [([draw.words(pattern)], window) for pattern, window in sizes]
 
 
 def several_sentences(draw: Draw) -> list[Case]:
     words = draw.words("abcdefg")
-    return [([words[:2], words[2:4]], 1), ([words[:3], words[3:4], [], words[4:]], 2), ([], 2)]
+    cases = [([words[:2], words[2:4]], 1), ([words[:3], words[3:4], [], words[4:]], 2), ([], 2)]
+    out_of_order = sorted([words[:2], words[2:5]], reverse=True)
+    return [*cases, (out_of_order, 1), ([words[:1]], 3)]
 
 
 WINDOWS = Exercise(
