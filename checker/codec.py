@@ -19,6 +19,7 @@ import json
 import numbers
 from collections.abc import Iterator, Mapping, Set, ValuesView
 from enum import Enum
+from fractions import Fraction
 from typing import Any
 
 from checker.backends import ARRAY_TYPES, backend_named, loaded_backends
@@ -53,7 +54,9 @@ def encode(value: object, *, most_items: int = MOST_ITEMS, digests: Digests | No
 
 def other(value: object, description: str = "") -> Encoded:
     """What stands for a value that cannot be held."""
-    return {"type": "other", "name": description or f"a {type(value).__name__}"}
+    name = type(value).__name__
+    article = "an" if name[0] in "aeiouAEIOU" else "a"
+    return {"type": "other", "name": description or f"{article} {name}"}
 
 
 def nodes(value: Encoded) -> Iterator[dict[str, Any]]:
@@ -173,12 +176,16 @@ class Encoder:
     def _number_or_atom(self, value: Any, place: Place) -> Encoded:
         if isinstance(value, numbers.Integral) and type(value) is not int:
             return self.encode(int(value), place)
+        if isinstance(value, numbers.Rational) and not isinstance(value, int | Fraction):
+            return self.encode(Fraction(int(value.numerator), int(value.denominator)), place)
         encoded = encode_atom(value)
         if encoded:
             self.count(len(str(encoded["value"])) // _CHARACTERS_IN_AN_ITEM)
             return encoded
         if isinstance(value, numbers.Real):
-            return float(value)
+            # One with more digits than a float can be an answer, and cannot be the right result.
+            is_a_float = float(value) == value or value != value
+            return float(value) if is_a_float else other(value) | {"near": float(value)}
         if isinstance(value, numbers.Complex):
             return {"type": "complex", "real": float(value.real), "imag": float(value.imag)}
         return other(value)

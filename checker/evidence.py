@@ -186,7 +186,7 @@ class Evidence:
             is_visible = case < self._key.shown
             got = self._outcomes[case].value
             wanted = self._key.expected[case].value
-            for name, advice in faults_of_form(got, wanted, has_floats=self._key.scale is not None):
+            for name, advice in faults_of_form(got, wanted, has_floats=self._key.has_floats):
                 mistakes.setdefault(name, advice if is_visible else explain.HIDDEN_FORM)
         return mistakes
 

@@ -18,7 +18,7 @@ RETURNED_NONE = "Your function returns None. Is the `return` missing?"
 CONSTANT = "Your function gives the same result whatever it is given. It has to depend on its arguments."
 _CHANGED = (
     "Your function changes its inputs. `+=`, an assignment to an item, and methods such as `sort` write into the "
-    "caller's data. Make a new value, or work on a copy: `a.copy()`."
+    "caller's data, even through a part taken from it. Make a new value, or work on a copy: `a.copy()`."
 )
 _CHANGED_TENSORS = (
     "Your function changes its inputs. `+=`, `-=`, `/=` and methods that end in `_` write into the "

@@ -99,7 +99,14 @@ def faultless(key: Key, case: int, outcome: Outcome) -> bool:
         return False
     bearing = [criterion for criterion in key.criteria if criterion.kind != "values" or case in criterion.cases]
     criteria = [replace(criterion, cases=[0]) for criterion in bearing]
-    key_of_one_case = replace(key, cases=[key.cases[case]], shown=1, expected=[key.expected[case]], criteria=criteria)
+    key_of_one_case = replace(
+        key,
+        cases=[key.cases[case]],
+        shown=1,
+        expected=[key.expected[case]],
+        criteria=criteria,
+        scales=key.scales[case : case + 1],
+    )
     evidence = Evidence(key_of_one_case, [outcome])
     return all(evidence.meets(criterion) for criterion in criteria)
 

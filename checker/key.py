@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,7 @@ from checker.outcome import MOST_ITEMS, Encoded, Outcome, Task
 from checker.readings import read
 from checker.registry import Kit, all_registered, register
 from checker.values.digests import Grid
-from checker.values.parts import Part, dtypes_in, floats_in, type_of
+from checker.values.parts import Part, dtypes_in, sizes_in, type_of
 from checker.values.tolerance import Tolerance, tolerance_of
 
 KEYS_FOLDER = "keys"  # in a kit
@@ -69,7 +69,9 @@ class Key:
     absolute_tolerance: float | None = None
     most_items: int = MOST_ITEMS  # in a result
     grids: Sequence[dict[str, Grid]] = ()  # for each case, if any result is digested
-    scale: float | None = None  # the largest float in the visible results, if they have any. It is not stored.
+    # These follow from the rest, and are not stored: see `with_scales`.
+    has_floats: bool = False  # in the visible results
+    scales: Sequence[float] = ()  # for each case, the size of the numbers that are worked with
 
     def task(self) -> Task:
         """All that `observe` needs, and no answer."""
@@ -100,12 +102,15 @@ class Key:
 
     def tolerance_for(self, case: int, got: Encoded = None) -> Tolerance:
         """The tolerance on a case. It suits the dtype of the result too, so single precision is one fault, not two."""
-        dtypes = dtypes_in(got)
+        dtypes = dtypes_in(got) if self.tolerance is None else set()
         if not self.has_criterion("form"):  # nothing else would count against half precision
             dtypes &= {"float32", "complex64"}
-        dtypes |= dtypes_in(self.expected[case].value)
-        absolute = self.absolute_tolerance
-        return tolerance_of(relative=self.tolerance, absolute=absolute, scale=self.scale or 1, dtypes=dtypes)
+        return tolerance_of(
+            relative=self.tolerance,
+            absolute=self.absolute_tolerance,
+            scale=self.scales[case] if self.scales else 1,
+            dtypes=dtypes | dtypes_in(self.expected[case].value),
+        )
 
     def readings(self, outcomes: Sequence[Outcome]) -> list[Any]:
         """The reading of the outcome of each case."""
@@ -136,9 +141,20 @@ class LazyReadings(Sequence[Any]):
         return self._known[str(case)]
 
 
-def scale_of(results: Sequence[Outcome]) -> float | None:
-    """The size of the largest float in some results. None if they have no float."""
-    return max(floats_in([outcome.value for outcome in results]), default=None)
+def with_scales(key: Key) -> Key:
+    """The key, with a scale for each case, beside which a far smaller number may be a rounding error.
+
+    A result that is all rounding error shows no scale. So it is taken from the arguments, unless no visible result is
+    as large as they are.
+    """
+    largest = [max(sizes_in(outcome.value), default=None) for outcome in key.expected]
+    visible = [size for size in largest[: key.shown] if size is not None]
+    usual = max(visible, default=0) or 1
+    scales = []
+    for case, own in zip(key.cases, largest, strict=True):
+        given = max(sizes_in(case, integers_too=True), default=0) or usual
+        scales.append(max(own or 0, min(given, usual)))
+    return replace(key, has_floats=bool(visible), scales=scales)
 
 
 def key_from(stored: dict[str, Any]) -> Key:
@@ -147,7 +163,7 @@ def key_from(stored: dict[str, Any]) -> Key:
     values["expected"] = [Outcome(**outcome) for outcome in values["expected"]]
     values["criteria"] = [Criterion(**criterion) for criterion in values["criteria"]]
     values["wrong_answers"] = [WrongAnswer(mistakes, readings) for mistakes, readings in values.pop("suspects")]
-    return Key(**values, scale=scale_of(values["expected"][: values["shown"]]))
+    return with_scales(Key(**values))
 
 
 def stored_form(key: Key, store_readings: Callable[[Sequence[Any]], Any] = list) -> dict[str, Any]:
@@ -156,7 +172,7 @@ def stored_form(key: Key, store_readings: Callable[[Sequence[Any]], Any] = list)
     values["expected"] = [_stored_outcome(outcome) for outcome in key.expected]
     values["criteria"] = [_stored_fields(criterion) for criterion in key.criteria]
     values["suspects"] = [[wrong.mistakes, store_readings(wrong.readings)] for wrong in key.wrong_answers]
-    del values["scale"]
+    del values["has_floats"], values["scales"]
     return values
 
 

@@ -19,7 +19,7 @@ from checker.codec import MOST_ITEMS_EVER, encode
 from checker.outcome import Encoded, Outcome, Raised, Task
 from checker.profiling import profiling
 from checker.reach import namespace_of
-from checker.values.parts import floats_in, type_of
+from checker.values.parts import sizes_in, type_of
 
 _MOST_PRINTED = 800  # characters
 _MOST_PRINTED_LINES = 15
@@ -128,7 +128,7 @@ def _has_changed(arguments: list[Any], case: list[Encoded], function: Callable[.
     if after == case:
         return False
     before = [encode(argument, most_items=MOST_ITEMS_EVER) for argument in arguments_for(function, case)]
-    largest = max(floats_in(before), default=0) or 1
+    largest = max(sizes_in(before), default=0) or 1
     return not _is_unchanged(after, before, margin=_ROUNDING_ERROR * min(largest, 1))
 
 

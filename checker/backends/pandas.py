@@ -16,7 +16,7 @@ from checker.backends.numpy import Decoder, array_from, entries_of
 from checker.codec import Encoder
 from checker.outcome import Encoded
 from checker.values.atoms import atom, moment, time_zone, zone_of
-from checker.values.digests import Place
+from checker.values.digests import MOST_WHOLE_ENTRIES, Place, hashed
 
 _LIBRARY = {"library": "pandas"}
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
@@ -77,13 +77,20 @@ def _column(values: Any, encoder: Encoder, place: Place) -> Encoded:
     column: dict[str, Any] = {"type": "column", "dtype": str(dtype), "shape": [len(values)], **_LIBRARY}
     column |= entries_of(entries, encoder, place, dtype=str(dtype))
     if isinstance(dtype, pd.CategoricalDtype):
-        column["categories"] = _column(dtype.categories, encoder, (*place, "categories"))
+        column["categories"] = _categories(dtype.categories, encoder, (*place, "categories"))
         column["ordered"] = bool(dtype.ordered)
     if isinstance(values, pd.Index):
         column["names"] = encoder.encode(list(values.names), (*place, "names"))
         column["is_nested"] = isinstance(values, pd.MultiIndex)
         column["frequency"] = getattr(values, "freqstr", None)
     return column
+
+
+def _categories(categories: pd.Index, encoder: Encoder, place: Place) -> Encoded:
+    """A column's categories. Those of a large result are digested, even where the reference's column has none."""
+    if encoder.digests and len(categories) > MOST_WHOLE_ENTRIES:
+        return {"type": "column", "shape": [len(categories)], "digest": hashed("\n".join(map(str, categories)))}
+    return _column(categories, encoder, place)
 
 
 def _series(column: Encoded, decode: Decoder) -> pd.Series:

@@ -1,7 +1,8 @@
 """Whether a result equals the right one, and where the two first part. Marks rest on this, so nothing is left out.
 
 It is Python's `==`, with these differences. Floats have a tolerance, and NaN equals NaN. A list, a tuple, an iterator
-and an array are equal if their items are. Only a boolean equals a right boolean.
+and an array are equal if their items are, and an array of one number stands for that number.
+Only a boolean equals a right boolean.
 """
 
 import json
@@ -79,7 +80,7 @@ class Comparison:
         wanted = _without_enum(wanted)
         if isinstance(wanted, bool):
             return got is wanted
-        got_number = _number(got)
+        got_number = got.get("near") if type_of(got) == "other" else _number(got)
         wanted_number = _number(wanted)
         if got_number is not None and wanted_number is not None:
             return self._are_same_number(got_number, wanted_number)
@@ -118,6 +119,9 @@ class Comparison:
             return Mismatch(got, wanted)
         if any(isinstance(value, dict) and "digest" in value for value in (got, wanted)):
             return None if self._have_same_digest(got, wanted) else Mismatch(got, wanted)
+        is_one_number = shapes[0] is not None and math.prod(shapes[0]) == 1 and _number(wanted) is not None
+        if is_one_number:  # which NumPy and torch take to be equal too
+            return self.mismatch(leaves(got["data"])[0], wanted)
         may_have_gaps = type_of(wanted) == "column"
         return self.mismatch(self._entries(got, may_have_gaps), self._entries(wanted, may_have_gaps))
 

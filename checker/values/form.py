@@ -61,7 +61,8 @@ def _faults_of_array(got: Encoded, wanted: Encoded) -> Faults:
 def _categories(column: Encoded) -> tuple[bool, list[str]] | None:
     if "categories" not in column:
         return None
-    texts = [json.dumps(category) for category in column["categories"].get("data", ())]
+    categories = column["categories"]
+    texts = [categories["digest"]] if "digest" in categories else list(map(json.dumps, categories["data"]))
     return column["ordered"], texts if column["ordered"] else sorted(texts)
 
 

@@ -55,17 +55,18 @@ def part_of(value: Encoded, part: Part, *, model: Encoded) -> Encoded:
     return items[fields.index(part)] if part in fields else NO_SUCH_PART
 
 
-def floats_in(value: Encoded) -> Iterator[float]:
+def sizes_in(value: Encoded, *, integers_too: bool = False) -> Iterator[float]:
     """The sizes of the finite floats in a value."""
+    counted = (float, int) if integers_too else (float,)
     waiting = [value]
     while waiting:
         item = waiting.pop()
-        if isinstance(item, float) and math.isfinite(item):
-            yield abs(item)
+        if type(item) in counted and math.isfinite(item):
+            yield float(abs(item))
         elif isinstance(item, list):
             waiting += item
         elif isinstance(item, dict) and "value" not in item:
-            waiting += item.values()
+            waiting += [content for name, content in item.items() if name != "shape"]
 
 
 def dtypes_in(value: Encoded) -> set[str]:

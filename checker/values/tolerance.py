@@ -53,7 +53,7 @@ ROUGH = Tolerance()  # for comparisons on which no mark depends
 
 
 def tolerance_of(*, relative: float | None, absolute: float | None, scale: float, dtypes: Collection[str]) -> Tolerance:
-    """The tolerance for results whose largest number is `scale`, and whose arrays have these dtypes.
+    """The tolerance for a result that was worked out from numbers of the size `scale`, in these dtypes.
 
     `relative` and `absolute` are the exercise's own, where its author has set them.
     """
@@ -61,10 +61,11 @@ def tolerance_of(*, relative: float | None, absolute: float | None, scale: float
     chosen = for_the_dtypes if relative is None else relative
     if absolute is not None:
         return Tolerance(chosen, absolute)
-    is_low_precision = for_the_dtypes > DEFAULT  # rounding then reaches numbers of any size
+    if for_the_dtypes > DEFAULT:  # rounding then reaches numbers of any size
+        return Tolerance(chosen, absolute=min(chosen, for_the_dtypes) * min(scale, 1))
     return Tolerance(
         chosen,
         absolute=chosen * min(scale, 1),
-        negligible=math.inf if is_low_precision else _ROUNDING_ERROR * scale,
+        negligible=_ROUNDING_ERROR * scale,
         relative_if_small=_DEFAULT_IF_SMALL if relative is None else 0,
     )

@@ -13,7 +13,7 @@ from typing import Any
 from checker.calling import arguments_for, call, randomness_for, result_of
 from checker.codec import MOST_ITEMS_EVER, Encoder, what_was_lost
 from checker.estimates import TINY, has_tiny_entries
-from checker.key import Criterion, Key, LazyReadings, WrongAnswer, scale_of, stored_form
+from checker.key import Criterion, Key, LazyReadings, WrongAnswer, stored_form, with_scales
 from checker.observe import observe, undisturbed
 from checker.outcome import MOST_ITEMS, Outcome, Task
 from checker.readings import EXACT, RAISED, UNREADABLE, read, rounded
@@ -45,7 +45,7 @@ def make_key(exercise: Exercise, hidden_seed: object = None, *, folder: Path | N
         key = _with_room_for_results(_key_without_results(exercise, hidden_seed), exercise)
         task = replace(key.task(), forbidden=None)
         expected = observe(exercise.reference, task)
-        key = replace(key, expected=expected, scale=scale_of(expected[: key.shown]))
+        key = with_scales(replace(key, expected=expected))
         _require_results_to_judge_by(key)
         wrong_answers = _wrong_answers(exercise, task)
         if folder:  # later, when other threads run, the working folder must stay as it is

@@ -120,9 +120,13 @@ class _Argument:
                 self._sequences.append((value, shape))
             for position in range(len(value)):
                 self._gather(_Slot(value, position), is_free=is_free and shape is None)
-        elif not isinstance(value, dict):
+        elif isinstance(value, dict):
+            self._gather_within(value)
+        else:
             self._slots.append(slot)
-        elif value["type"] == "script":
+
+    def _gather_within(self, value: Encoded) -> None:
+        if value["type"] == "script":
             for line in value["lines"]:
                 self._gather(_Slot(line, 1), is_free=True)
         elif value["type"] in ("dict", "dataclass"):

@@ -46,7 +46,7 @@ def lists(draw):  # called once for the visible cases, and once for the hidden o
     for size in (1, 2, 3, 8):
         numbers = [draw.random.randint(-500, 999) / 10 for _ in range(size)]
         cases.append((numbers,))  # a case is a tuple of arguments
-    return cases
+    return [*cases, ([0, 2, 2],)]
 
 
 MEAN = Exercise(
@@ -91,9 +91,12 @@ hidden_test("mean", globals())
 
 def start_course(folder: Path) -> None:
     """Write the course into a new folder, from whose name it takes its own."""
-    words = re.findall(r"[A-Za-z0-9]+", folder.resolve().name) or ["course"]
+    name = folder.resolve().name
+    course_id = "-".join(re.findall(r"[a-z0-9]+", name.lower())) or "course"
+    title = " ".join(re.findall(r"[^\W_]+", name)) or "course"
+    quoted_title = json.dumps(title[0].upper() + title[1:], ensure_ascii=False)
     texts = {
-        MANIFEST: _MANIFEST.format(id="-".join(words).lower(), title=json.dumps(" ".join(words).capitalize())),
+        MANIFEST: _MANIFEST.format(id=course_id, title=quoted_title),
         "nbgrader_config.py": NBGRADER_CONFIG,
         f"{EXERCISES}/term.py": _TERM.format(seed=secrets.randbelow(_SEEDS)),
         f"{EXERCISES}/averages.py": _EXERCISE,

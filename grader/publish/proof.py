@@ -15,7 +15,7 @@ from checker.outcome import Outcome, Raised
 from checker.readings import RAISED, is_broken, same
 from checker.rightness import is_right
 from checker.trying import try_answer
-from checker.values.parts import floats_in
+from checker.values.parts import sizes_in
 from grader.course.cases import as_drawn, draw_cases
 from grader.course.exercises import Exercise, Function
 from grader.course.keys import RANDOM
@@ -37,10 +37,11 @@ def caution(key: Key) -> str | None:
     for case, outcome in enumerate(key.expected):
         tolerance = key.tolerance_for(case)
         largest_unseen = min(tolerance.negligible, tolerance.absolute) if tolerance != tolerance.rough() else 0
-        size = max((size for size in floats_in(outcome.value) if size <= largest_unseen), default=0)
+        size = max((size for size in sizes_in(outcome.value) if size <= largest_unseen), default=0)
         if size and not _has_a_predicate(key, case):
             return (
-                f"{key.name} returns a number of size {size:.1g}, which counts as 0 beside its {key.scale:.1g}. "
+                f"{key.name} returns a number of size {size:.1g}, which counts as 0 "
+                f"beside numbers of size {key.scales[case]:.1g}. "
                 "Set `absolute_tolerance`: to 0 if such digits matter, or else to the error that you allow."
             )
     return None

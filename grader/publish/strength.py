@@ -8,6 +8,7 @@ import ast
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from checker.calling import seeded
 from checker.codec import what_was_lost
@@ -84,7 +85,7 @@ class _Neighbourhood:
 
     def __init__(self, key: Key, program: Program) -> None:
         self._program = program
-        numbers = [node.value for node in program.suspects if isinstance(node, ast.Constant)]
+        numbers: list[Any] = [node.value for node in program.suspects if isinstance(node, ast.Constant)]
         candidates = list(altered_cases(key, [number for number in numbers if type(number) in (int, float)]))
         first = _runner(_key_of(key, candidates, [Outcome()] * len(candidates)), program)
         reference = first.build({})
@@ -133,6 +134,7 @@ def _key_of(key: Key, cases: Sequence[Altered], results: Sequence[Outcome]) -> K
         expected=results,
         criteria=criteria,
         grids=(),
+        scales=(),
         absolute_tolerance=key.tolerance_for(0).absolute,
     )
 

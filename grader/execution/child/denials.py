@@ -23,6 +23,7 @@ from grader.execution.protocol import MOST_DENIALS, Denied, Event, Job, Need
 
 _CATCHING = re.compile(r"\b(except|finally|suppress|__exit__)\b")
 _LONGEST_LINE = 120
+_PROCESSOR_QUOTAS = "/sys/fs/cgroup/"  # pandas looks there for how many threads to use, and does without
 _COLAB = ("google", "google.colab")
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Python's audit events.
@@ -175,6 +176,8 @@ class Denials:
             is_allowed = path == os.devnull or os.path.abspath(path).startswith(self._scratch)
             if not is_allowed:
                 self.add("file", f"it writes to '{path}'")
+            return
+        if path.startswith(_PROCESSOR_QUOTAS):
             return
         try:
             os.close(os.open(path, os.O_RDONLY))
