@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+from own_courses import graded_cell
 from support import ROOT, cbow, cell, empty_environment, grade, here, pip_install, results, run, write
 
 import checker
@@ -53,18 +54,14 @@ register(
 
 
 def lesson_notebook(kit):
-    def graded(source, grade_id, **flags):
-        metadata = {"schema_version": 3, "grade": False, "solution": False, "locked": False, "grade_id": grade_id}
-        return {**cell(source), "metadata": {"nbgrader": metadata | flags}}
-
     cells = [cell("# Counting\n\n**Goal.** Find a middle.", "markdown"), cell(f"from {kit} import check, validate")]
     for name, body in SOLUTIONS.items():
         answer = f"def {name}(numbers):\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION"
         hidden = f"from grader import hidden_test\nhidden_test('{name}', globals())"
         test = f"validate('{name}', globals())\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"
-        cells.append(graded(answer, f"{name}-answer", solution=True))
+        cells.append(graded_cell(answer, f"{name}-answer", solution=True))
         cells.append({**cell(f"check({name})"), "metadata": {"tags": ["demo"]}})
-        cells.append(graded(test, name, grade=True, locked=True, points=4))
+        cells.append(graded_cell(test, name, grade=True, locked=True, points=4))
     cells = [{**one, "id": f"cell-{number}"} for number, one in enumerate(cells)]
     return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
 
