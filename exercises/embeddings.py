@@ -184,13 +184,20 @@ ANALOGY_MISTAKES = [
 ]
 
 
+def squashed(a: int, b: int, c: int, W: Tensor) -> int:
+    """An answer with a sigmoid too many, which seldom changes the best word."""
+    unit = F.normalize(W)
+    return ranked(unit.sigmoid() @ (unit[b] - unit[a] + unit[c]), [a, b, c])[0]
+
+
 def analogies(draw: Draw) -> list[Case]:
     def make(V: int, D: int) -> Case:
         return *draw.ids("abc", V).tolist(), uneven(draw, V, D)
 
     wrong = [form for mistake in ANALOGY_MISTAKES for form in mistake.forms]
-    sizes = [(6, 2), (9, 3), (6, 6), (30, 2)]
-    return [case for size in sizes for case in telling(partial(make, *size), offsets, solve_analogy, wrong)]
+    sizes = [(6, 2), (9, 3), (6, 6)]
+    cases = [case for size in sizes for case in telling(partial(make, *size), offsets, solve_analogy, wrong)]
+    return cases + telling(partial(make, 12, 3), offsets, solve_analogy, [squashed])
 
 
 ANALOGY = Exercise(

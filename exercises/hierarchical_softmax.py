@@ -46,15 +46,16 @@ def untied(draw: Draw) -> list[Case]:
         while one in (sorted(one), sorted(one, reverse=True)):
             draw.random.shuffle(one)
     # Neither end of these is the smallest, and a merged group has to go between the others.
-    return [(one,) for one in [*counts, [70, 12, 30, 21, 45, 100], [50, 23, 7, 11, 90, 37, 62, 16]]]
+    fixed = [[70, 12, 30, 21, 45, 100], [50, 23, 7, 11, 90, 37, 62, 16], [1, 12, 30, 21, 45, 100]]
+    return [(one,) for one in [*counts, *fixed]]
 
 
 def tied(draw: Draw) -> list[Case]:
     unit = draw.random.randrange(1, 9)
     scaled = [[unit * n for n in shape] for shape in ([1, 1], [1, 2, 1], [1, 1, 1, 1], [2, 1, 4, 2, 1])]
-    return [
-        (counts,) for counts in [*scaled, [3, 1, 2, 1], [1, 1, 1], [1] * 7, [2, 2, 2, 3, 3]]
-    ]  # these tie even if a count is off by one
+    fixed = [[3, 1, 2, 1], [1, 1, 1]]  # these tie even if a count is off by one
+    fixed += [[1] * 7, [2, 2, 2, 3, 3], [3, 3, 2, 1], [3, 1, 2, 21]]  # counts that are also ids
+    return [(counts,) for counts in [*scaled, *fixed]]
 
 
 HUFFMAN = Exercise(

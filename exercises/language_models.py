@@ -47,6 +47,7 @@ def words(draw: Draw) -> list[Case]:
         ("on", 2, "no one", 1),
         ("tea", 3, "ten", 2),
         ("tomatoes", 6, "atoes", 2),
+        ("a", 3, "a", 2),
     ]
     cases = [spelt(draw, *size) for size in sizes]
     # A table that also has shorter pieces, which a run past the word's end would find. Its entries are above 1.
@@ -54,11 +55,17 @@ def words(draw: Draw) -> list[Case]:
     return [*cases, ("at", 3, piece_ids, draw.numbers(4, 3).abs() + 1)]
 
 
+def unknown_words(draw: Draw) -> list[Case]:
+    cases = [spelt(draw, "dog", 3, "cat", 2), spelt(draw, "a", 4, "cat", 3), spelt(draw, "a", 3, "cat", 2)]
+    # The table has the whole word, which is no piece of n characters.
+    return [*cases, ("a", 5, {"<a>": 0}, draw.numbers(1, 2)), ("a", 2, {"<a>": 0}, draw.numbers(1, 2))]
+
+
 SUBWORDS = Exercise(
     subword_vector,
     [
         Values("the mean of the known pieces", 3, words),
-        Values("no known piece", 0.5, lambda d: [spelt(d, "dog", 3, "cat", 2), spelt(d, "a", 4, "cat", 3)], False),
+        Values("no known piece", 0.5, unknown_words, core=False),
         returns("a float64 tensor of shape (D,)", 0.25),
         unchanged(0.25),
     ],

@@ -58,9 +58,13 @@ def batches(draw: Draw) -> list[Case]:
     sizes = [(["0z"], 3, 2, 1), (["0_", "zw"], 3, 2, 2), (["_0z_", "wwzz", "__w0"], 5, 3, 4), (["_z", "w_"], 4, 1, 2)]
     cases = [batch(draw, *size) for size in sizes]
     # Long rows, as training makes them, in each matrix in turn. There are more examples and noise words than k.
-    *ids, W_in, W_out, _ = batch(draw, ["0z", "z_", "_0"], V=3, D=2, K=5)
-    cases.append((*ids, W_in.abs() + 4, W_out, 1))
-    cases.append((*ids, W_in, W_out.abs() + 4, 6))
+    *ids, W_in, W_out, _ = batch(draw, ["z_", "0z", "_0"], V=3, D=2, K=5)
+    cases.append((*ids, (W_in.abs() + 4) * torch.tensor([1, -1]), W_out, 1))
+    cases.append((*ids, W_in.abs(), W_out.abs() + 4, 6))
+    # Every word in one batch, so that no id can be taken for padding. And one word alone, beside padding.
+    _, *rest = batch(draw, ["w", "w"], V=8, D=2, K=3)
+    cases.append((torch.arange(8).view(2, 4), *rest))
+    cases.append(batch(draw, ["0_"], V=3, D=2, K=2))
     return cases
 
 
@@ -237,9 +241,9 @@ def weighted(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
 
 
 def ordinary(draw: Draw) -> list[Case]:
-    cases = weighted(draw, ("abc", 3, 2), ("abcd", 4, 3), ("abacb", 5, 2), ("ab", 2, 2))
+    cases = weighted(draw, ("abc", 3, 2), ("abcd", 4, 3), ("abacb", 5, 2), ("ab", 2, 2), ("aaa", 1, 2))
     # The last word as the target, and two context words that pull hard in opposite ways.
-    W_in = draw.numbers(6, 2) + torch.tensor([[3.0], [-3], [0], [0], [0], [0]])
+    W_in = draw.numbers(6, 2) + torch.tensor([[6.0], [-2], [0], [0], [0], [0]])
     W_out = draw.numbers(6, 2, scale=0.3) + torch.eye(6)[:, 5:]
     return [*cases, (torch.tensor([0, 1]), 5, W_in, W_out, draw.numbers(2, scale=0.2))]
 

@@ -109,7 +109,15 @@ def scored(loss: Function) -> Function:
 
 def batches(draw: Draw) -> list[Case]:
     cases = []
-    for B, k, V, D in [(2, 2, 4, 2), (3, 3, 3, 3), (4, 2, 7, 3), (1, 3, 4, 2), (3, 1, 4, 2), (2, 3, 5, 1)]:
+    for B, k, V, D in [
+        (2, 2, 4, 2),
+        (3, 3, 3, 3),
+        (4, 2, 7, 3),
+        (1, 3, 4, 2),
+        (3, 1, 4, 2),
+        (2, 3, 5, 1),
+        (2, 2, 1, 2),
+    ]:
         ids = torch.tensor([draw.random.choices(range(V), k=k + 2) for _ in range(B)])
         cases.append((ids[:, 0], ids[:, 1], ids[:, 2:], draw.numbers(V, D), draw.numbers(V, D, scale=2)))
     *id_tensors, _, W_out = cases[0]

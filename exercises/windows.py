@@ -33,7 +33,7 @@ def all_kept(draw: Draw) -> list[Case]:
 
 def some_dropped(draw: Draw) -> list[Case]:
     cases = [(draw.words("abcbc"), 2), (draw.words("abcbdccdbdeed"), 3), (draw.words("ab"), 2), ([], 1)]
-    return [*cases, (draw.words("aaab"), 3), (draw.words("aa"), 3)]
+    return [*cases, (draw.words("aaab"), 3), (draw.words("aa"), 3), (draw.words("a"), 2)]
 
 
 VOCABULARY = Exercise(
@@ -217,7 +217,9 @@ def one_hot(word_id: int, V: int) -> Tensor:
 
 def positions(draw: Draw) -> list[Case]:
     V = draw.random.randrange(6, 12)
-    return [(1, 3), (0, 4), (V - 1, V), (draw.random.randrange(2, V - 1), V), (0, 1)]
+    cases = [(1, 3), (0, 4), (V - 1, V), (draw.random.randrange(2, V - 1), V), (0, 1)]
+    # One of so many that no term's hidden cases are the visible ones.
+    return [*cases, (draw.random.randrange(40), draw.random.randrange(40, 80))]
 
 
 ONE_HOT = Exercise(
