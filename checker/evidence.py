@@ -12,7 +12,7 @@ from checker import explain
 from checker.backends import ARRAY_TYPES
 from checker.key import Criterion, Key, State, WrongAnswer
 from checker.outcome import Outcome
-from checker.readings import bare, is_broken, leaves, same
+from checker.readings import EXACT, bare, is_broken, leaves, same
 from checker.rightness import meets
 from checker.values.form import faults_of_form
 from checker.values.tolerance import Tolerance
@@ -186,7 +186,8 @@ class Evidence:
             is_visible = case < self._key.shown
             got = self._outcomes[case].value
             wanted = self._key.expected[case].value
-            for name, advice in faults_of_form(got, wanted, has_floats=self._key.has_floats):
+            is_in_order = self._key.reading == EXACT.name
+            for name, advice in faults_of_form(got, wanted, has_floats=self._key.has_floats, is_in_order=is_in_order):
                 mistakes.setdefault(name, advice if is_visible else explain.HIDDEN_FORM)
         return mistakes
 

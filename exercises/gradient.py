@@ -125,7 +125,7 @@ BACKWARD = Exercise(
         Values(
             "a word that repeats",
             2,
-            lambda d: [d.example("aabc", 3, 2), d.example("abacab", 5, 3), d.example("aababa", 2, 2)],
+            lambda d: [d.example("aabc", 3, 2), d.example("abacab", 5, 3), d.example("aaaabc", 3, 3)],
             False,
         ),
         Values("very large and very small logits", 0.5, large_logits, core=False),

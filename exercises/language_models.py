@@ -48,17 +48,16 @@ def words(draw: Draw) -> list[Case]:
         ("tea", 3, "ten", 2),
         ("tomatoes", 6, "atoes", 2),
         ("a", 3, "a", 2),
+        ("to", 2, "to", 4),
     ]
     cases = [spelt(draw, *size) for size in sizes]
-    # A table that also has shorter pieces, which a run past the word's end would find. Its entries are above 1.
-    piece_ids = {piece: i for i, piece in enumerate(["<at", "at>", "t>", ">"])}
-    return [*cases, ("at", 3, piece_ids, draw.numbers(4, 3).abs() + 1)]
+    *spelling, W_piece = cases[0]
+    return [*cases, (*spelling, W_piece.abs() + 1)]  # long rows
 
 
 def unknown_words(draw: Draw) -> list[Case]:
-    cases = [spelt(draw, "dog", 3, "cat", 2), spelt(draw, "a", 4, "cat", 3), spelt(draw, "a", 3, "cat", 2)]
-    # The table has the whole word, which is no piece of n characters.
-    return [*cases, ("a", 5, {"<a>": 0}, draw.numbers(1, 2)), ("a", 2, {"<a>": 0}, draw.numbers(1, 2))]
+    sizes = [("dog", 3, "cat", 2), ("a", 4, "cat", 3), ("a", 3, "cat", 2), ("at", 3, "a", 2)]
+    return [spelt(draw, *size) for size in sizes]
 
 
 SUBWORDS = Exercise(

@@ -58,7 +58,10 @@ def steps(draw: Draw, *sizes: tuple[str, int, int]) -> list[Case]:
 
 def distinct(draw: Draw) -> list[Case]:
     cases = steps(draw, ("abc", 3, 2), ("abcd", 4, 4), ("abcdb", 6, 3), ("ab", 3, 2), ("abc", 3, 1), ("aa", 1, 2))
-    return [*cases, (*draw.example("abc", 5, 4), 4.0)]
+    # A rate and a gradient above 1, which nothing may clip.
+    far_apart = draw.numbers(2, 4) + torch.tensor([[3.0], [-3]])
+    steep = (torch.tensor([0]), 1, draw.numbers(2, 4, scale=0.2).abs(), far_apart, 0.1)
+    return [*cases, (*draw.example("abc", 5, 4), 4.0), steep]
 
 
 def large_logits(draw: Draw) -> list[Case]:
@@ -73,7 +76,7 @@ SGD = Exercise(
         Values("the new W_out", 1.5, distinct, part=1),
         Values("the new W_in", 2, distinct, part=0),
         Values(
-            "a word that repeats", 1, lambda d: steps(d, ("aabc", 3, 2), ("abacab", 5, 3), ("aababa", 2, 2)), core=False
+            "a word that repeats", 1, lambda d: steps(d, ("aabc", 3, 2), ("abacab", 5, 3), ("aaaabc", 3, 3)), core=False
         ),
         Values("very large and very small logits", 0.5, large_logits, core=False),
         returns("two float64 tensors of shape (V, D)", 0.5),

@@ -115,7 +115,7 @@ def test_no_labelled_answer_raises_one():
                 for code in {entry["code"], entry.get("fixed", entry["code"])}:
                     function = function_in(entry["exercise"], code)
                     doubts.append(try_answer(COURSE.hidden_key(entry["exercise"]), function).doubt)
-    assert len(doubts) == 139
+    assert len(doubts) == 140
     assert not any(doubts)
 
 

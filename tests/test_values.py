@@ -321,6 +321,7 @@ def test_any_order_pairs_items_off_within_the_tolerance():
     assert passes([10 - 1e-12, 2.0, 1 - 1e-12], [1.0, 2.0, 10.0])
     assert passes([(1 - 1e-12, "b"), (1.0, "a")], [(1.0, "b"), (1 - 1e-12, "a")])
     assert not passes([1, 1, 2], [1, 2, 2]) and not passes([[1], 2], [1, 2])
+    assert verdict_on(["a", 1], [1, "a"], returns("a list"), reading="any_order").passed
     assert passes(TABLE[::-1], TABLE) and not passes(TABLE.set_axis(["r", "q", "p"]), TABLE)
     assert passes(LONG_TABLE[::-1].reset_index(drop=True), LONG_TABLE)
 

@@ -13,10 +13,11 @@ Faults = Iterator[tuple[str, str]]  # the name of each mistake, and the advice f
 _TEXT_DTYPES = ("object", "str", "string")  # which of these a column of strings has depends on pandas's version
 
 
-def faults_of_form(got: Encoded, wanted: Encoded, *, has_floats: bool) -> Faults:
+def faults_of_form(got: Encoded, wanted: Encoded, *, has_floats: bool, is_in_order: bool = True) -> Faults:
     """Each way in which a result's form differs from the reference's.
 
     If the reference `has_floats` on some case, one of its integers may be an accident, as the 0 of an empty sum is.
+    Only if the result `is_in_order` is it known which items of a list belong together, and are those looked into.
     """
     is_several_arrays = type_of(wanted) == "tuple" and any(type_of(item) in ARRAY_TYPES for item in parts(wanted))
     if is_several_arrays and len(parts(got)) != len(parts(wanted)):
@@ -27,7 +28,7 @@ def faults_of_form(got: Encoded, wanted: Encoded, *, has_floats: bool) -> Faults
         yield "wrong_type", _wrong_type(got, wanted)
     elif type_of(wanted) in ARRAYS:
         yield from _faults_of_array(got, wanted)
-    else:
+    elif is_in_order or items_in_order(wanted) is None or is_several_arrays:
         if type_of(wanted) == "series" and got["name"] != wanted["name"]:
             yield "wrong_name", f"Your Series is named {shown(got['name'])}, and should be {shown(wanted['name'])}."
         for got_part, wanted_part in _matching_parts(got, wanted):
