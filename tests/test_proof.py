@@ -110,6 +110,21 @@ def test_an_old_key_that_held_nothing_of_its_results_passes_nobody(tmp_path, mon
     assert "work.json" in here("build", "--check", code=1)
 
 
+def test_strength_mutates_a_class_and_the_methods_of_a_dataclass(tmp_path, monkeypatch):
+    source = """
+@dataclass
+class work:
+    total: int
+    def add(self, n):
+        self.total += abs(n)
+def scripts(draw):
+    return [Script(start).call("add", draw.random.randint(1, 99)).read("total") for start in (1, 2)]
+WORK = Exercise(work, [Values("it", 1, scripts)])
+"""
+    said = built(tmp_path, monkeypatch, source, "--strength", setup="from dataclasses import dataclass")
+    assert "+ self.total += n" in said
+
+
 WEAK = """
 def work(x):
     if x >= 100:

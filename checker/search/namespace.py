@@ -93,7 +93,8 @@ class TrialNamespace:
         variables["__builtins__"] = {**vars(builtins), **inert_builtins, "__import__": _import}
         if self._is_a_reference:
             variables["__builtins__"].update(open=_open_to_read, __import__=builtins.__import__)
-        variables["__name__"] = self._notebook.get("__name__", "builtins")
+        module = self._notebook.get("__name__", "builtins")
+        variables["__name__"] = module if module in sys.modules else "__main__"  # `dataclass` looks it up there
         variables[INERT_NAME] = self._inert
         return variables
 
