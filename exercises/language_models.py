@@ -42,14 +42,29 @@ def spelt(draw: Draw, word: str, n: int, seen: str, D: int) -> Case:
 
 def words(draw: Draw) -> list[Case]:
     sizes = [("cat", 3, "cat", 2), ("cats", 3, "cat hats", 2), ("reran", 3, "red ran", 3), ("banana", 3, "banana", 2)]
-    return [spelt(draw, *size) for size in [*sizes, ("walked", 4, "walk talked", 3), ("on", 2, "no one", 1)]]
+    sizes += [
+        ("walked", 4, "walk talked", 3),
+        ("on", 2, "no one", 1),
+        ("tea", 3, "ten", 2),
+        ("tomatoes", 6, "atoes", 2),
+        ("a", 3, "a", 2),
+        ("to", 2, "to", 4),
+    ]
+    cases = [spelt(draw, *size) for size in sizes]
+    *spelling, W_piece = cases[0]
+    return [*cases, (*spelling, W_piece.abs() + 1)]  # long rows
+
+
+def unknown_words(draw: Draw) -> list[Case]:
+    sizes = [("dog", 3, "cat", 2), ("a", 4, "cat", 3), ("a", 3, "cat", 2), ("at", 3, "a", 2)]
+    return [spelt(draw, *size) for size in sizes]
 
 
 SUBWORDS = Exercise(
     subword_vector,
     [
         Values("the mean of the known pieces", 3, words),
-        Values("no known piece", 0.5, lambda d: [spelt(d, "dog", 3, "cat", 2), spelt(d, "a", 4, "cat", 3)], False),
+        Values("no known piece", 0.5, unknown_words, core=False),
         returns("a float64 tensor of shape (D,)", 0.25),
         unchanged(0.25),
     ],
@@ -119,6 +134,12 @@ def weighed_by(weights: Function) -> Function:
     return lambda query, keys, values: weights(keys @ query / math.sqrt(len(query))) @ values
 
 
+def ordinary_heads(draw: Draw) -> list[Case]:
+    cases = heads(draw, (2, 3, 1), (3, 3, 3), (5, 4, 2), (1, 2, 3), (3, 1, 2))
+    query, keys, _ = cases[1]
+    return [*cases, (query, keys, draw.numbers(3, 2) + 3)]
+
+
 def large_scores(draw: Draw) -> list[Case]:
     """The last overflows under a shift by anything but the largest."""
     cases = [(q.abs(), k, v) for level in (9000, -9000) for q, k, v in heads(draw, (2, 2, 2), level=level)]
@@ -129,7 +150,7 @@ def large_scores(draw: Draw) -> list[Case]:
 ATTEND = Exercise(
     attend,
     [
-        Values("the weighted mean", 3, lambda d: heads(d, (2, 3, 1), (3, 3, 3), (5, 4, 2), (1, 2, 3), (3, 1, 2))),
+        Values("the weighted mean", 3, ordinary_heads),
         Values("very large and very small scores", 0.5, large_scores, core=False),
         returns("a float64 tensor of shape (D,)", 0.5),
         differentiable(),
