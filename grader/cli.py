@@ -1,4 +1,4 @@
-"""The `cbow` command. It parses, logs and reports errors, and commands.py has what each subcommand does."""
+"""The `cbow` command. It parses, logs and reports errors, and commands/ has what each subcommand does."""
 
 import argparse
 import gc
