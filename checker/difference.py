@@ -65,6 +65,9 @@ def _simple_relations(key: Key, got: Encoded, wanted: Encoded, tolerance: Tolera
     has_several_results = type_of(wanted) == "tuple" and 1 < count <= len(_ORDINALS)
     if has_several_results and len(parts(got)) == count:
         return _result_by_result(key, got, wanted, tolerance)
+    is_judged_in_parts = any(criterion.part is not None for criterion in key.criteria)
+    if is_judged_in_parts and count and parts(got) and len(parts(got)) != count:
+        return [f"You return {len(parts(got))} values, and {count} are asked for. So none can be told to be right."]
     return _how_it_differs("Your result", got, wanted, tolerance)
 
 

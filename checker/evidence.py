@@ -10,6 +10,7 @@ from typing import Any
 
 from checker import explain
 from checker.backends import ARRAY_TYPES
+from checker.codec import what_was_lost
 from checker.key import Criterion, Key, State, WrongAnswer
 from checker.outcome import Outcome
 from checker.readings import EXACT, bare, is_broken, leaves, same
@@ -162,7 +163,8 @@ class Evidence:
         always_returns = len(self._returned) == len(self._got)
         is_always_the_same = all(same(got, first, self._tolerances[0]) for got in self._got)
         has_arguments_that_differ = any(case != self._key.cases[0] for case in self._key.cases)
-        return always_returns and not is_broken(first) and is_always_the_same and has_arguments_that_differ
+        is_held = not any(what_was_lost(outcome.value) for outcome in self._outcomes)  # lost values all read alike
+        return always_returns and is_held and not is_broken(first) and is_always_the_same and has_arguments_that_differ
 
     def _is_detached(self) -> bool:
         """Whether autograd fails, or gives the wrong gradient of a right value."""

@@ -34,7 +34,8 @@ from checker import check, validate
 from checker.registry import Kit, Predicate, register
 
 def is_fair(throws, sides):
-    return all(0.6 < throws.count(face) * sides / len(throws) < 1.4 for face in range(1, sides + 1))
+    faces = range(1, sides + 1)
+    return set(throws) <= set(faces) and all(0.6 < throws.count(face) * sides / len(throws) < 1.4 for face in faces)
 
 register(Kit("ownkit", Path(__file__).parent), Predicate("fair", is_fair))
 """

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from own_courses import write_course
-from support import here
+from own_courses import verdict_on, write_course
+from support import cbow, here, write
 
 NUMBERS = "lambda draw: [(draw.random.randint(2, 99),) for _ in range(4)]"
 WORDS = "lambda draw: [(draw.words('abcdefgh'),) for _ in range(3)]"
@@ -24,6 +24,7 @@ REFUSALS = {
     "an object": (exercise("return object()"), "returns an object, which cannot be judged"),
     "a function for an argument": (exercise("return x(1)", cases="lambda draw: [(lambda n: n,)]"), "has a function"),
     "a reference that raises": (exercise("return x / 0"), "ZeroDivisionError"),
+    "a case without its comma": (exercise("return len(x)", cases="lambda draw: [([7])]"), "cases, work(7)"),
     "a random reference": (exercise("return x + random.random()"), "If it is random"),
     "the order of a set": (exercise("return list(set(x))", cases=WORDS), "order of a set"),
     "no result": (exercise("x.sort()", cases=WORDS), "returns None would pass"),
@@ -73,6 +74,31 @@ def test_the_build_refuses(fault, tmp_path, monkeypatch):
     (line,) = built(tmp_path, monkeypatch, source, code=2).splitlines()
     assert said in line and "work" in line
     assert not (tmp_path / "notebooks").exists()
+
+
+def test_a_lesson_that_does_not_import_the_kit_is_refused(tmp_path):
+    kit = "from pathlib import Path\nfrom checker.registry import *\nregister(Kit('ownkit', Path(__file__).parent))"
+    write_course(tmp_path, exercise("return x + 1"), ["work"])
+    write(tmp_path, {"course.toml": 'id = "own"\ntitle = "Own"\nkit = "ownkit"', "ownkit/__init__.py": kit})
+    assert (
+        "01_own imports from checker, and the course's keys are in ownkit" in cbow("build", cwd=tmp_path, code=2).stderr
+    )
+
+
+def test_too_few_values_are_told_as_that():
+    assert "You return 2 values, and 3 are asked for" in " ".join(verdict_on((1, 2), (1, 2, 3), part=0).message.split())
+
+
+def test_results_that_cannot_be_held_are_not_taken_for_a_constant(tmp_path, monkeypatch):
+    from checker import check
+
+    built(tmp_path, monkeypatch, exercise("return x + 1"))
+
+    def work(x):
+        return lambda: x
+
+    verdict = check(work)
+    assert (verdict.share, verdict.mistakes) == (0, ())
 
 
 def test_a_sorted_set_builds_and_so_do_cases_from_a_librarys_own_random_numbers(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from checker.outcome import MOST_ITEMS, Outcome, Task
 from checker.readings import EXACT, RAISED, UNREADABLE, read, rounded
 from checker.values.digests import Digests
 from checker.values.parts import NO_SUCH_PART, part_of
-from checker.values.showing import description
+from checker.values.showing import description, shown
 from checker.values.tolerance import DEFAULT, Tolerance, tolerance_of
 from grader.course.cases import Cases, draw_cases, draw_delicate_case, source_of
 from grader.course.data_files import inside
@@ -29,6 +29,7 @@ from grader.course.steps import reference_steps
 from grader.errors import UsageError
 
 _ONE_ITEM_A_LINE = ("cases", "expected", "criteria", "hints", "suspects", "grids")
+_LONGEST_ARGUMENT = 60  # characters, in a message
 _SIZE_MARGIN = 3  # times the reference's largest result, since a right one may be packed otherwise
 _SPARE_DIGITS = 2  # of a stored reading, beyond the tolerance
 _MOST_DIGITS = 17
@@ -155,9 +156,13 @@ def _with_room_for_results(key: Key, exercise: Exercise) -> Key:
 
 def _require_results_to_judge_by(key: Key) -> None:
     reference = f"The reference for {key.name}"
-    for outcome, reading in zip(key.expected, key.right_readings(), strict=True):
+    for given, outcome, reading in zip(key.cases, key.expected, key.right_readings(), strict=True):
         if outcome.error:
-            raise UsageError(f"{reference} fails on one of its cases: {outcome.error.text}")
+            arguments = ", ".join(shown(argument, longest=_LONGEST_ARGUMENT) for argument in given)
+            place = f", at `{outcome.error.line}`" if outcome.error.line else ""
+            raise UsageError(
+                f"{reference} fails on one of its cases, {key.name}({arguments}){place}: {outcome.error.text}"
+            )
         lost = what_was_lost([outcome.value, outcome.gradients])
         if lost:
             raise UsageError(f"{reference} returns {lost}, which cannot be judged. Return plainer or less data.")

@@ -17,8 +17,10 @@ from checker.trying import try_answer
 from checker.values.tolerance import Tolerance
 from grader.course import START_PAGE, Course
 from grader.course.data_files import DATA_FOLDER, data_paths, inside, lesson_data
+from grader.course.imports import imports_in
 from grader.course.keys import key_text, make_key
 from grader.course.lessons import Item, Lesson, defined
+from grader.course.manifest import CHECKER
 from grader.errors import UsageError
 from grader.execution.child.references import run_trusted
 from grader.publish.hash_order import unrepeatable
@@ -109,18 +111,27 @@ def _proven_keys(course: Course) -> list[Key]:
 
 def _problems(course: Course) -> Iterator[str]:
     """Each way in which the lessons and the exercises' files disagree, or would give something away."""
-    tested: set[str] = set()
+    tested: dict[str, str] = {}  # the lesson of each exercise
     for lesson in course.lessons.values():
         yield from _files_beside(lesson, course.manifest.by_products)
+        yield from _problems_of_imports(lesson, course.manifest.kit)
         for test in lesson.tests:
             if test.exercise:
-                yield from _problems_of_test_cell(lesson, test, is_repeated=test.exercise in tested)
+                yield from _problems_of_test_cell(lesson, test, also_in=tested.get(test.exercise))
                 yield from _problems_of_mistakes(course, lesson, test.exercise)
-                tested.add(test.exercise)
+                tested[test.exercise] = lesson.name
             elif test.id in course.exercises:
                 yield f"the test cell {test.id} in {lesson.name} does not call hidden_test"
-    for name in course.exercises.keys() - tested:
+    for name in course.exercises.keys() - tested.keys():
         yield f"the exercise {name} has no test cell in any lesson"
+
+
+def _problems_of_imports(lesson: Lesson, kit: str) -> Iterator[str]:
+    """A key lies in the kit, so a lesson that never imports the kit cannot `check` an answer."""
+    code = [cell["source"] for cell in lesson.source["cells"] if cell["cell_type"] == "code"]
+    packages = {found.package for found in imports_in(code)}
+    if lesson.exercises and CHECKER in packages and kit not in packages:
+        yield f"{lesson.name} imports from {CHECKER}, and the course's keys are in {kit}. Import `check` from there"
 
 
 def _files_beside(lesson: Lesson, by_products: tuple[str, ...]) -> Iterator[str]:
@@ -134,12 +145,12 @@ def _files_beside(lesson: Lesson, by_products: tuple[str, ...]) -> Iterator[str]
             )
 
 
-def _problems_of_test_cell(lesson: Lesson, test: Item, is_repeated: bool) -> Iterator[str]:
+def _problems_of_test_cell(lesson: Lesson, test: Item, also_in: str | None) -> Iterator[str]:
     name = test.exercise
     if name != test.id:
         yield f"the test cell for {name} in {lesson.name} has the id {test.id}, and needs the id {name}"
-    if is_repeated:
-        yield f"{name} has two test cells"
+    if also_in:
+        yield f"{name} has two test cells, in {also_in} and in {lesson.name}"
     if name not in lesson.cell_of:
         yield f"no answer cell in {lesson.name} defines {name}"
 
