@@ -43,11 +43,11 @@ def read_copy(lesson: str, notebook: str, slots: Sequence[Slot], document: Docum
         doubts.append(f"{notebook} was cut into cells by its text, which may have gone wrong.")
 
     kept = [index for index, cell in enumerate(cells) if cell.kind == "code" or matching.is_changed(index)]
-    new_index = {index: number for number, index in enumerate(kept)}
+    renumbered = {index: number for number, index in enumerate(kept)}
     copy = Copy(
         notebook,
         cells=tuple(cells[index] for index in kept),
-        answers={name: tuple(new_index[index] for index in indices) for name, indices in answers.items()},
+        answers={name: tuple(renumbered[index] for index in indices) for name, indices in answers.items()},
     )
     return Work(
         lesson,
