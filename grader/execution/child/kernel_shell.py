@@ -181,4 +181,4 @@ def _if_it_may_run(shell: KernelShell, magic: Callable[[str, str], object]) -> C
 
 
 def _no_keyboard(prompt: object = "", *_more: object, **_options: object) -> str:
-    raise StdinNotImplementedError("raw_input was called, but this frontend does not support input requests.")
+    raise StdinNotImplementedError("nobody is at the keyboard while a notebook is graded")
