@@ -171,6 +171,14 @@ def test_a_broken_assignment_stops_only_itself(tmp_path, monkeypatch):
     assert results(tmp_path / "out", "hw3")["cy"]["status"] == "unreadable"
     assert "only Python can be graded" in regrade(tmp_path / "other", tmp_path / "class", "--lesson", "hw3", code=2)
     assert not (tmp_path / "other").exists()
+    assert "hw4/damaged.ipynb in the course is damaged" in " ".join(class_notes(tmp_path / "out"))
+
+
+def test_copies_of_a_damaged_notebook_are_not_graded_as_its_namesake(tmp_path):
+    course = write(small_course(tmp_path / "course"), {"source/hw1/sums.ipynb": "{"})
+    write(tmp_path, {"class/ann/hw1/sums.ipynb": handed_in(SUMS)})
+    said = regrade(tmp_path / "out", tmp_path / "class", "--course", course, code=2)
+    assert "hw1 cannot be graded" in said and "sums.ipynb" in said
 
 
 @pytest.mark.parametrize(

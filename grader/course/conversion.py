@@ -43,6 +43,7 @@ class ConvertedNotebook:
     source: Notebook  # with the solutions and the hidden tests
     release: Notebook
     has_autotests: bool = False
+    is_damaged: bool = False  # its file cannot be read, and so it has no cells here
 
 
 @dataclass(frozen=True)

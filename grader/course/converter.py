@@ -113,7 +113,7 @@ class _Converter:
                 notebooks.append(self._notebook(path, name, workplace))
             except Exception as error:  # nbgrader's have no common base
                 problems.append(f"{path}: {_first_line(error)}")
-                notebooks += _as_it_stands(path)
+                notebooks.append(_as_it_stands(path))
         return ConvertedAssignment(
             name,
             folder=str(folder),
@@ -204,13 +204,15 @@ def _read(path: Path) -> Any:
     return MetadataValidator().upgrade_notebook_metadata(notebook)
 
 
-def _as_it_stands(path: Path) -> list[ConvertedNotebook]:
-    """A notebook that nbgrader refuses, if it can be read at all. Students' copies of it can then be recognised."""
+def _as_it_stands(path: Path) -> ConvertedNotebook:
+    """A notebook that nbgrader refuses, so that students' copies are recognised. Of a damaged one, only its name."""
     try:
         notebook = _read(path)
     except Exception:
-        return []
-    return [ConvertedNotebook(path.stem, source=notebook, release=notebook)]
+        return ConvertedNotebook(path.stem, source={"cells": []}, release={"cells": []}, is_damaged=True)
+    for cell in notebook.cells:
+        cell.metadata.get("nbgrader", {}).pop("points", None)  # which may be what is wrong with it
+    return ConvertedNotebook(path.stem, source=notebook, release=notebook)
 
 
 def _require_python(notebook: Any) -> None:

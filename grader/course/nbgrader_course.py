@@ -50,6 +50,16 @@ class NbgraderCourse:
             outlines.append(replace(lesson.outline, handed_out=tuple(overwritten), provided_code=self.code_of(name)))
         return outlines
 
+    @property
+    def notes(self) -> list[str]:
+        """A note on each notebook of the source that cannot be read, whichever assignment is being graded."""
+        return [
+            f"{assignment.name}/{notebook.name}.ipynb in the course is damaged, so its copies may pass for another."
+            for assignment in self.conversion.assignments
+            for notebook in assignment.notebooks
+            if notebook.is_damaged
+        ]
+
     def assignment(self, name: str) -> ConvertedAssignment:
         """The assignment with this name, in any letter case."""
         by_name = {assignment.name: assignment for assignment in self.conversion.assignments}

@@ -79,6 +79,7 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
     graders: dict[str, Grader] = {}
     notes: list[str] = []
     if isinstance(given.course, NbgraderCourse):
+        notes += given.course.notes
         for name, rehearsal in _rehearsals(given.course, lessons, ledger.assignment, judge).items():
             graders[name] = rehearsal.grader
             notes += [*rehearsal.faults, *rehearsal.remarks]
