@@ -52,6 +52,7 @@ def build(course: Course, check_only: bool) -> list[Path]:
     """Bring the built files up to date, and return those that were stale."""
     if not course.editable and not check_only:
         raise UsageError("There is no course here to build. Make one with `cbow init DIR`, and go into it.")
+    course.load_kit()  # first, since a kit that is misnamed makes every lesson look wrong
     for problem in _problems(course):
         raise UsageError(f"Cannot build: {problem}.")
     keys = _proven_keys(course)
