@@ -1,6 +1,8 @@
-"""The kinds of shell command that lose nothing by not being run."""
+"""Shell commands: the magics that run one, and the kinds that lose nothing by not being run."""
 
 import re
+
+SCRIPT_MAGICS = ("script", "sh", "bash", "perl", "ruby", "python", "python2", "python3", "pypy")  # each starts one
 
 _INSTALLING = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
 _ONLY_PRINTS = re.compile(

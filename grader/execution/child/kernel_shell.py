@@ -17,14 +17,13 @@ from IPython.utils.text import SList
 from traitlets import Type
 from traitlets.config import Config
 
-from grader.execution.child.commands import is_installing
+from grader.execution.child.commands import SCRIPT_MAGICS, is_installing
 from grader.execution.child.kernel_outputs import Outputs, Stream
 from grader.execution.protocol import Output
 
 _FIGURE_TYPES = ("image/png", "image/jpeg", "image/svg+xml", "application/pdf")
 _SHELL = None if sys.platform == "win32" else shutil.which("bash")  # what most kernels find in SHELL
 _LONGEST_TEXT = 2_000  # of an error or a value
-_SCRIPT_MAGICS = ("script", "sh", "bash", "perl", "ruby", "python", "python2", "python3", "pypy")
 
 
 class _Values(DisplayHook):
@@ -168,7 +167,7 @@ def make_kernel_shell() -> KernelShell:
     sys.stdout = Stream(shell.outputs, "stdout")
     sys.stderr = Stream(shell.outputs, "stderr")
     sys.displayhook = shell.displayhook
-    for name in _SCRIPT_MAGICS:
+    for name in SCRIPT_MAGICS:
         shell.register_magic_function(_if_it_may_run(shell, shell.find_cell_magic(name)), "cell", name)
     return shell
 

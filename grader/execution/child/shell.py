@@ -14,7 +14,7 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-from grader.execution.child.commands import is_installing, not_run, only_prints
+from grader.execution.child.commands import SCRIPT_MAGICS, is_installing, not_run, only_prints
 
 # Without its first line, such a cell defines the same, and each of its statements can be timed apart.
 _TIMING = re.compile(r"\A\s*%%(?:time|timeit|prun|capture(?! +\w))\b.*")
@@ -125,6 +125,6 @@ def make_shell() -> Shell:
         shell.run_cell(cell or "")
 
     shell.register_magic_function(timeit, "line_cell")
-    for name in ("script", "sh", "bash", "perl", "ruby", "python", "python2", "python3", "pypy"):
+    for name in SCRIPT_MAGICS:
         shell.register_magic_function(lambda line, cell: shell.getoutput(cell), "cell", name)
     return shell
