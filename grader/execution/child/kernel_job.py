@@ -1,7 +1,6 @@
 """A child that stands in for a kernel: it runs each cell of one notebook once, in order, and reports its outputs."""
 
 import os
-import random
 import signal
 import sys
 import sysconfig
@@ -78,8 +77,9 @@ class KernelRunner:
         for name in (job.folder, _HOME):
             (scratch / name).mkdir(exist_ok=True)
         move_into(scratch / job.folder, home=scratch / _HOME)
+        for backend in loaded_backends():  # so that every student gets the same random numbers, in every run
+            backend.seed(job.seed)
         _import_as_a_kernel()
-        _seed(job.seed)
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
         self._shell.may_start_processes = job.may_start_processes
         _Notebook(self._shell, job, scratch, report).run()
@@ -159,12 +159,3 @@ def _import_as_a_kernel() -> None:
     for name in list(sys.modules) if hiding else ():
         if name.partition(".")[0] in hiding:
             del sys.modules[name]
-
-
-def _seed(seed: int) -> None:
-    """Give every student the same random numbers, in every run."""
-    random.seed(seed)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].default_generator.manual_seed(seed)
