@@ -122,12 +122,22 @@ class _Supervisor:
         """Have the next children skip the cell at which one stopped. Where that is of no use, they skip the rest."""
         job = self._jobs[self._current]
         run = self._runs[self._current]
-        activity = ending.last_activity
-        is_in_a_cell = isinstance(activity, InCell) and activity.cell not in job.skipped
-        cell = activity.cell if isinstance(activity, InCell) and is_in_a_cell else 0
-        run.stops[cell] = stop
-        is_hopeless = not is_in_a_cell or len(run.stops) >= _MOST_LEFT_OUT
-        skipped = range(max(cell, 0), len(job.cells)) if is_hopeless else [cell]
-        if is_hopeless and set(skipped) <= set(job.skipped):  # it stops though nothing of it runs
-            self._seconds_left = 0
-        self._jobs[self._current] = replace(job, skipped=[*job.skipped, *skipped])
+        cell = _cell_to_blame(ending, job)
+        first_to_skip = max(cell or 0, 0)
+        run.stops[cell or 0] = stop
+        if cell is not None and len(run.stops) < _MOST_LEFT_OUT:
+            to_skip = [cell]
+        else:
+            to_skip = list(range(first_to_skip, len(job.cells)))
+            stops_though_nothing_runs = set(to_skip) <= set(job.skipped)
+            if stops_though_nothing_runs:
+                self._seconds_left = 0
+        self._jobs[self._current] = replace(job, skipped=[*job.skipped, *to_skip])
+
+
+def _cell_to_blame(ending: Ending, job: KernelJob) -> int | None:
+    """The cell in which a child stopped, unless it was in none, or claims one that it was to skip."""
+    activity = ending.last_activity
+    if isinstance(activity, InCell) and activity.cell not in job.skipped:
+        return activity.cell
+    return None
