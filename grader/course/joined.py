@@ -15,7 +15,7 @@ from pathlib import Path
 
 from grader.course.conversion import ConvertedAssignment, ConvertedNotebook
 from grader.course.lessons import Item, Lesson, Notebook, RawCell, grading, headings_in, tags
-from grader.course.outline import Cell, Outline, Role, Slot
+from grader.course.outline import MARKED_ROLES, Cell, Outline, Role, Slot
 from grader.errors import UsageError
 from grader.util.markdown import fenced
 
@@ -101,7 +101,7 @@ class JoinedLesson(Lesson):
                 is_prose = slot.cell.kind == "markdown" and slot.role != "question"
                 if is_prose:
                     section = (section, *headings_in(slot.cell.source))[-1]
-                if slot.role in ("test", "question", "task"):
+                if slot.role in MARKED_ROLES:
                     cell = graded[slot.name]
                     item = Item(slot.name, float(grading(cell).get("points", 0)), section, slot.source)
                     yield cell, _described(replace(item, notebook=notebook), slot, text_above)

@@ -19,6 +19,7 @@ RELEASED_CELLS = "released_cells.json"  # see `Outline.released_cells`
 
 # Besides `def` and `class`: `name = lambda ...` and `name = other`, and a definition inside a magic's string.
 _DEFINITION = re.compile(r"(?:^[ \t]{0,16}|\\n|')(?:def|class) +(\w+) *[(:]|^(\w+) *=(?!=)", re.M)
+_FUNCTION_OR_CLASS = re.compile(r"^(?:def|class) +(\w+)", re.M)
 _HIDDEN_TEST = re.compile(r"""hidden_test\(\s*["'](?P<exercise>\w+)""")
 _HEADING = re.compile(r"^#{1,2} +(.+)$", re.M)
 _CODE_BLOCK = re.compile(r"```.*?```", re.S)
@@ -178,6 +179,11 @@ class Lesson:
 def defined(source: str) -> set[str]:
     """The names that a cell defines. It need not be valid Python."""
     return {function or variable for function, variable in _DEFINITION.findall(source)}
+
+
+def functions_and_classes(source: str) -> set[str]:
+    """The names of the functions and classes at a cell's top level. It need not be valid Python."""
+    return set(_FUNCTION_OR_CLASS.findall(source))
 
 
 def definition(name: str, cells: Sequence[str]) -> str:

@@ -20,6 +20,7 @@ class Cell:
 
 # A test is marked by running it, and a question or a task by a person. A locked cell is restored before it runs.
 Role = Literal["provided", "locked", "answer", "test", "question", "task"]
+MARKED_ROLES: tuple[Role, ...] = ("test", "question", "task")  # of the cells that carry marks
 
 
 @dataclass(frozen=True)

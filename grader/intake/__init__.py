@@ -16,7 +16,7 @@ It goes one way, in five parts. uploads.py drives the first three, and choosing.
                   sightings.py tells a file that was handed in again from one that was only downloaded again.
 5. Choose         lesson_choice.py says which lessons the class meant, and groups.py who shares work.
                   attempts.py makes a student's submissions, with ranking.py, attempt_notes.py and left_out.py.
-                  assembling.py puts an nbgrader assignment's notebooks together.
+                  assembling.py puts an nbgrader assignment's notebooks together, after passing_over.py.
                   modules.py and data_files.py add what the code loads, with companions.py and file_references.py.
 
 Beside those, adjustments.py reads the instructor's exceptions, forgetting.py finds the files that are to be set aside,

@@ -12,11 +12,12 @@ from types import MappingProxyType
 
 from grader.assignment import AttemptRule
 from grader.course.outline import Outline
-from grader.intake.assembling import Part, assembled, notes_on_changed_modules, versions, without_handed_out
+from grader.intake.assembling import Part, assembled, versions
 from grader.intake.attempt_notes import Note, flag_answer_elsewhere, notes_on_choice, notes_on_unreadable
 from grader.intake.data_files import with_data_files
 from grader.intake.left_out import flag_answers_left_out
 from grader.intake.modules import modules_among, with_modules, without_loaded_modules
+from grader.intake.passing_over import notes_on_changed_modules, without_handed_out
 from grader.intake.ranking import Attempt, Ranking, rank
 from grader.intake.values import UNKNOWN, Program, Status, Submission, Upload
 from grader.lms.labels import Student

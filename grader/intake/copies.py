@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.course.outline import Cell, Slot
+from grader.course.outline import MARKED_ROLES, Cell, Slot
 from grader.intake.documents import Document
 from grader.intake.matching import Matching, match
 from grader.intake.prose import as_answer, is_sentence, squeeze
@@ -17,7 +17,6 @@ from grader.util.markdown import fenced
 _NOTHING_BELOW = "Nothing was added below this task."
 _NO_CELL = "The cell for this answer was emptied or deleted."
 _ELSEWHERE = "*The cell for this answer is as it was handed out. This was written elsewhere in its notebook.*"
-_MARKED = ("test", "question", "task")
 
 
 def read_copy(lesson: str, notebook: str, slots: Sequence[Slot], document: Document) -> Work:
@@ -132,7 +131,7 @@ def _around_the_question(matching: Matching, position: int) -> list[int]:
     if position not in matching.indices:
         return matching.added_below(above)
     index = matching.indices[position]
-    follows_other_work = matching.role_of(above) in ("answer", *_MARKED)
+    follows_other_work = matching.role_of(above) in ("answer", *MARKED_ROLES)
     before = [] if follows_other_work else [added for added in matching.added_below(above) if added < index]
     is_typed_into_the_prompt = matching.role_of(above) in ("provided", "locked") and _has_added_prose(matching, above)
     prompt = [above] if is_typed_into_the_prompt else []
@@ -149,7 +148,7 @@ def _below_the_task(matching: Matching, position: int) -> list[int]:
     start = matching.indices.get(position, matching.index_above(position))
     indices = [start] if position in matching.indices and matching.is_changed(start) else []
     for index in range(start + 1, len(matching.cells)):
-        if matching.role_of(index) in _MARKED:
+        if matching.role_of(index) in MARKED_ROLES:
             break
         if matching.is_changed(index):
             indices.append(index)

@@ -1,11 +1,11 @@
 """Tell which notebook of which nbgrader assignment a file is a copy of: by what it holds, and then by its path."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from grader.course.lessons import functions_and_classes
 from grader.course.outline import Outline, Slot
 from grader.intake import limits
 from grader.intake.copies import read_copy
@@ -17,7 +17,6 @@ from grader.intake.values import Work
 
 _NEARLY_AS_MANY = 0.8  # of the traits of the best fit. Assignments are often copies of each other, a little changed.
 _ENOUGH_OF_A_NOTEBOOK = 0.5  # the share of its traits, or of the functions that it asks for
-_DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.M)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,39 +52,44 @@ class NotebookRecogniser(Recogniser):
         if len(document.cells) > limits.NOTEBOOK_CELLS:
             raise Unreadable(f"is too long: the limit is {limits.NOTEBOOK_CELLS:,} cells")
         named = self._notebook_names.lesson_in(path[-1:])
-        counts = self._count_traits(document, named)
+        traits = traits_of(document.cells)
+        counts = self._count_traits(document, traits, named)
         if not counts:
             return ()
-        in_path = self.names.lesson_in(path)
-        preferences = {
-            original: _Preference(
-                lesson_is_in_path=original.lesson == in_path,
-                lesson_was_set=original.lesson in self._set_lessons,
-                name_is_in_path=original.name == named,
-                traits=count,
-            )
-            for original, count in counts.items()
-            if count >= _NEARLY_AS_MANY * max(counts.values())
-        }
-        best, *equals = [original for original in preferences if preferences[original] == max(preferences.values())]
+        best, *equals = self._likeliest(counts, named=named, in_path=self.names.lesson_in(path))
+
+        merged = self._merged_with(best, traits)
+        if merged:
+            originals = [best, *merged]
+            names = " and ".join(original.name for original in originals)
+            doubt = f"One file holds {names}. All of it was run for each."
+            works = [read_copy(original.lesson, original.name, original.slots, document) for original in originals]
+            return tuple(replace(work, notes=(doubt,), needs_look=True) for work in works)
+
         work = read_copy(best.lesson, best.name, best.slots, document)
         if equals:
-            doubt = (
-                f"It was taken for {best.name} of {best.lesson}, and fits {equals[0].name} of {equals[0].lesson} too."
-            )
+            rival = equals[0]
+            doubt = f"It was taken for {best.name} of {best.lesson}, and fits {rival.name} of {rival.lesson} too."
             work = replace(work, notes=(*work.notes, doubt), needs_look=True)
-        merged = self._merged_with(best, document)
-        if not merged:
-            return (work,)
-        doubt = (
-            f"One file holds {' and '.join(original.name for original in (best, *merged))}. All of it was run for each."
-        )
-        works = (work, *(read_copy(other.lesson, other.name, other.slots, document) for other in merged))
-        return tuple(replace(work, notes=(doubt,), needs_look=True) for work in works)
+        return (work,)
 
-    def _merged_with(self, best: _Original, document: Document) -> list[_Original]:
-        """The other notebooks of an assignment that a file holds too."""
-        traits = traits_of(document.cells)
+    def _likeliest(self, counts: Mapping[_Original, int], *, named: str | None, in_path: str | None) -> list[_Original]:
+        """The originals that tie for the best fit. The file has the name `named`, and its path that of a lesson."""
+        fewest = _NEARLY_AS_MANY * max(counts.values())
+        preferences = {}
+        for original, count in counts.items():
+            if count >= fewest:
+                preferences[original] = _Preference(
+                    lesson_is_in_path=original.lesson == in_path,
+                    lesson_was_set=original.lesson in self._set_lessons,
+                    name_is_in_path=original.name == named,
+                    traits=count,
+                )
+        highest = max(preferences.values())
+        return [original for original, preference in preferences.items() if preference == highest]
+
+    def _merged_with(self, best: _Original, traits: set[str]) -> list[_Original]:
+        """The other notebooks of an assignment that a file with these traits holds too."""
         merged = []
         for other in self._originals:
             telling = other.traits - best.traits
@@ -94,10 +98,9 @@ class NotebookRecogniser(Recogniser):
                 merged.append(other)
         return merged
 
-    def _count_traits(self, document: Document, named: str | None) -> dict[_Original, int]:
+    def _count_traits(self, document: Document, traits: set[str], named: str | None) -> dict[_Original, int]:
         """How many traits a file shares with each original that it could be. A .py file may well be a module."""
-        traits = traits_of(document.cells)
-        defined = set(_DEFINITION.findall("\n".join(cell.source for cell in document.cells if cell.kind == "code")))
+        defined = functions_and_classes("\n".join(cell.source for cell in document.cells if cell.kind == "code"))
         counts = {}
         for original in self._originals:
             shared = len(original.traits & traits)
@@ -126,7 +129,7 @@ def _originals(outlines: Sequence[Outline]) -> list[_Original]:
         for name, slots in outline.notebooks.items():
             stubs = "\n".join(slot.cell.source for slot in slots if slot.role == "answer")
             traits = frozenset(traits_of([slot.cell for slot in slots]))
-            originals.append(_Original(outline.name, name, slots, traits, frozenset(_DEFINITION.findall(stubs))))
+            originals.append(_Original(outline.name, name, slots, traits, frozenset(functions_and_classes(stubs))))
 
     names_by_trait = defaultdict(set)
     for original in originals:

@@ -11,11 +11,11 @@ from grader.course.finding import AnyCourse
 from grader.course.nbgrader_course import NbgraderCourse
 from grader.errors import UsageError
 from grader.intake.adjustments import read_adjustments
-from grader.intake.assembling import without_other_assignments
 from grader.intake.attempts import Contenders
 from grader.intake.forgetting import Forgetting, Request, resolve
 from grader.intake.lesson_choice import choose_lessons
 from grader.intake.owners import Directory
+from grader.intake.passing_over import without_other_assignments
 from grader.intake.recognising import Recogniser
 from grader.intake.recognising_notebooks import recogniser_for
 from grader.intake.uploads import receive
