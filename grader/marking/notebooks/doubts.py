@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from grader.course.lessons import Item
 from grader.execution.protocol import Denied
 from grader.marking.denials import in_words
-from grader.marking.notebooks.test_cells import Ending, TestOutcome
+from grader.marking.notebooks.test_cells import Grounds, TestOutcome
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,18 @@ class Circumstances:
 def doubts_about(test: Item, outcome: TestOutcome, circumstances: Circumstances, baseline: Baseline) -> list[str]:
     if not test.points:
         return []
-    if outcome.ending is Ending.ODD_VALUE and outcome.quote != baseline.odd_values.get(test.id):
+    if outcome.grounds is Grounds.ODD_VALUE and outcome.quote != baseline.odd_values.get(test.id):
         return [on_odd_value(test, outcome.quote)]
     if outcome.score >= test.points:
         return []
 
     doubts = []
-    if outcome.ending is Ending.STDERR:
+    if outcome.grounds is Grounds.STDERR:
         doubts.append(f"{test.id} raised no error, and earns 0 as in nbgrader, for this on stderr: {outcome.quote}")
-    is_cut_short = outcome.ending in (Ending.TIME_OUT, Ending.NOT_RUN)
+    is_cut_short = outcome.grounds in (Grounds.TIME_OUT, Grounds.NOT_RUN)
     if is_cut_short or circumstances.is_attempted:
         doubts += [f"Marks were lost, and may be owed to this: {mishap}" for mishap in circumstances.mishaps]
-    if outcome.ending is Ending.NOT_RUN and not circumstances.mishaps:
+    if outcome.grounds is Grounds.NOT_RUN and not circumstances.mishaps:
         doubts.append(f"{test.id} was never run.")
     if circumstances.is_attempted:
         doubts += _doubts_about_an_attempt(test, circumstances, baseline)

@@ -19,7 +19,7 @@ from grader.execution.protocol import KernelJob
 from grader.intake.values import Program
 from grader.marking.notebooks.arranging import ArrangedCell, arrange, as_file
 from grader.marking.notebooks.doubts import Baseline
-from grader.marking.notebooks.verdicts import Standard, Verdicts
+from grader.marking.notebooks.verdicts import ProgramJudge, Standard
 from grader.marking.results import Judged
 from grader.marking.stored_keys import source_checksums
 from grader.ranges import TIME_LIMIT
@@ -70,10 +70,10 @@ class NotebookGrader:
         runs = run_notebooks(launcher, list(jobs.values()), workplace, self.limits, seconds=seconds)
         run_of = dict(zip(jobs, runs, strict=True))
 
-        verdicts = Verdicts(Standard(self.lesson, self.limits, self.rules.ignored_stderr, self.baseline), program)
+        judge = ProgramJudge(Standard(self.lesson, self.limits, self.rules.ignored_stderr, self.baseline), program)
         for index, cells in enumerate(arranged):
-            verdicts.add(cells, run_of.get(index, NotebookRun()))
-        return verdicts.judged()
+            judge.add(cells, run_of.get(index, NotebookRun()))
+        return judge.judged()
 
     def _job(self, cells: Sequence[ArrangedCell], program: Program) -> KernelJob:
         return KernelJob(

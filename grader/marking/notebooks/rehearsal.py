@@ -36,7 +36,7 @@ def rehearse(grader: NotebookGrader, judge: Judge) -> Rehearsal:
         solution, blank = _judge_both(grader, judge)
 
     tests = grader.lesson.tests
-    failed = [test for test in tests if solution.results[test.id].score < test.points]
+    failed = _failed_tests(grader, solution)
     faults = [
         *_on_missing_packages(grader, _observed(solution)),
         *_on_the_solution(grader, solution, failed),
@@ -80,9 +80,13 @@ def _observed(judged: Judged) -> Observed:
     return judged.observed or Observed()
 
 
+def _failed_tests(grader: NotebookGrader, judged: Judged) -> list[Item]:
+    return [test for test in grader.lesson.tests if judged.results[test.id].score < test.points]
+
+
 def _needs_processes(grader: NotebookGrader, solution: Judged) -> bool:
     observed = _observed(solution)
-    loses_marks = any(solution.results[test.id].score < test.points for test in grader.lesson.tests)
+    loses_marks = bool(_failed_tests(grader, solution))
     return observed.marker_needs_a_process or (observed.wanted_a_process and loses_marks)
 
 

@@ -21,7 +21,7 @@ _LOOKS_LIKE_FAILURE = re.compile(r"\bFalse|\bfailed=[1-9]|\b(errors|failures)=[1
 _WRAPPED_NUMBER = re.compile(r"[\w.]+\(\[?'?(-?[\d.]+(?:e-?\d+)?|nan)'?\]?(?:, *\w+=[^,]*)*\)")  # np.float64(0.5)
 
 
-class Ending(Enum):
+class Grounds(Enum):
     """What decided a test's mark."""
 
     PASSED = "passed"
@@ -37,37 +37,39 @@ class Ending(Enum):
 class TestOutcome:
     """What came of a test cell."""
 
-    ending: Ending
+    grounds: Grounds
     score: float = 0
     output: Output | None = None  # the one that decided
 
     @property
     def passed(self) -> bool:
-        return self.ending in (Ending.PASSED, Ending.ODD_VALUE)
+        return self.grounds in (Grounds.PASSED, Grounds.ODD_VALUE)
 
     @property
     def quote(self) -> str:
         """The deciding output on one line, for the instructor."""
-        if not self.output:
-            return ""
-        text = " ".join(self.output.text.split())[:_LONGEST_QUOTE]
-        return ": ".join(part for part in (self.output.name[:_LONGEST_QUOTE], text) if part)
+        return _on_one_line(self.output) if self.output else ""
+
+
+def _on_one_line(output: Output) -> str:
+    text = " ".join(output.text.split())[:_LONGEST_QUOTE]
+    return ": ".join(part for part in (output.name[:_LONGEST_QUOTE], text) if part)
 
 
 def outcome_of(ran: Ran | None, points: float, ignored_stderr: str) -> TestOutcome:
     """The first error, output on stderr or value decides. Without any, the test has passed."""
     if ran is None:
-        return TestOutcome(Ending.NOT_RUN)
+        return TestOutcome(Grounds.NOT_RUN)
     if ran.timed_out:
-        return TestOutcome(Ending.TIME_OUT)
+        return TestOutcome(Grounds.TIME_OUT)
     for output in ran.outputs:
         is_ignored = bool(ignored_stderr) and output.kind == "stderr" and re.search(ignored_stderr, output.text)
         if output.kind in ("error", "stderr") and not is_ignored:
             error = first_error(ran)
-            return TestOutcome(Ending.ERROR, output=error) if error else TestOutcome(Ending.STDERR, output=output)
+            return TestOutcome(Grounds.ERROR, output=error) if error else TestOutcome(Grounds.STDERR, output=output)
         if output.kind == "value":
             return _outcome_by_value(output, points)
-    return TestOutcome(Ending.PASSED, points)
+    return TestOutcome(Grounds.PASSED, points)
 
 
 def first_error(ran: Ran) -> Output | None:
@@ -77,11 +79,11 @@ def first_error(ran: Ran) -> Output | None:
 def _outcome_by_value(value: Output, points: float) -> TestOutcome:
     number = _as_number(value.text)
     if number is not None and 0 <= number <= points:
-        return TestOutcome(Ending.PASSED if number == points else Ending.VALUE, number + 0.0, value)
+        return TestOutcome(Grounds.PASSED if number == points else Grounds.VALUE, number + 0.0, value)
     wrapped = _WRAPPED_NUMBER.fullmatch(value.text)
     is_another_mark = wrapped is not None and not math.isclose(_as_number(wrapped[1]) or 0, points)
     is_odd = number is not None or is_another_mark or bool(_LOOKS_LIKE_FAILURE.search(value.text))
-    return TestOutcome(Ending.ODD_VALUE if is_odd else Ending.PASSED, points, value)
+    return TestOutcome(Grounds.ODD_VALUE if is_odd else Grounds.PASSED, points, value)
 
 
 def _as_number(text: str) -> float | None:
@@ -102,17 +104,17 @@ def for_the_student(
     if outcome.passed:
         return [Block("prose", "The test passed.")]
     blocks = [Block("prose", f"Your answer's cell stopped with {_named(error, may_quote)}") for error in answers_errors]
-    match outcome.ending:
-        case Ending.VALUE:
+    match outcome.grounds:
+        case Grounds.VALUE:
             blocks.append(Block("prose", f"The test gave your answer {outcome.score:g} marks."))
-        case Ending.TIME_OUT:
+        case Grounds.TIME_OUT:
             blocks.append(Block("prose", "The test did not finish in time. Look for a loop that never ends."))
-        case Ending.NOT_RUN:
+        case Grounds.NOT_RUN:
             blocks.append(Block("prose", "The test could not be run to its end."))
-        case Ending.STDERR:
+        case Grounds.STDERR:
             blocks.append(Block("prose", "A warning or some other text was written to stderr, which fails a test."))
             blocks += [Block("output", outcome.quote)] if may_quote else []
-        case Ending.ERROR:
+        case Grounds.ERROR:
             assert outcome.output
             blocks += _on_error(outcome.output, slot, may_quote)
     return blocks
@@ -149,5 +151,5 @@ def _named(error: Output, may_quote: bool) -> str:
     """The end of a sentence, which names an error."""
     if not may_quote:
         return f"{error_name(error)}."
-    quote = TestOutcome(Ending.ERROR, output=error).quote
+    quote = _on_one_line(error)
     return f"{quote.removesuffix('.')}."

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
+from grader.course.lessons import functions_and_classes
 from grader.marking.notebooks.arranging import ArrangedCell
 
 _UNANSWERED = ("NameError", "NotImplementedError")  # how a test fails that finds no answer
 _BINDING = re.compile(r"^[ \t]*(?:def |class |import |from \S+ import |\w+ *=(?!=))", re.M)
-_FUNCTION = re.compile(r"^(?:def|class) +(\w+)", re.M)
 _BELOW_THE_RAISE = re.compile(r"^([ \t]*)raise NotImplementedError.*\n(?:[ \t]*(?:#.*)?\n)*\1([^\s#].*)", re.M)
 
 
@@ -32,7 +32,7 @@ def why_unreached(
         if answer.is_changed and _has_code_below_the_raise(answer):
             return f"The answer in {answer.name} stands below `raise NotImplementedError`, and so never ran."
         added_above = [cell.source for cell in cells[:number] if cell.slot is None]
-        replaced = set(_FUNCTION.findall(answer.source)).intersection(_FUNCTION.findall("\n".join(added_above)))
+        replaced = functions_and_classes(answer.source) & functions_and_classes("\n".join(added_above))
         if replaced and not answer.is_changed:
             return f"`{min(replaced)}` is written in an earlier cell, and the stub in {answer.name} then replaces it."
     return ""

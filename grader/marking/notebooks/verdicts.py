@@ -8,6 +8,7 @@ from checker.blocks import Block, as_text
 from grader.assignment import Limits
 from grader.course.joined import JoinedLesson
 from grader.course.lessons import Item
+from grader.course.outline import Slot
 from grader.execution.kernels import NotebookRun
 from grader.execution.protocol import Denied, Output, Ran
 from grader.execution.watch import Stop
@@ -16,7 +17,7 @@ from grader.marking.doubts import MACHINE_FAILED
 from grader.marking.notebooks import test_cells
 from grader.marking.notebooks.arranging import ArrangedCell
 from grader.marking.notebooks.doubts import Baseline, Circumstances, doubts_about
-from grader.marking.notebooks.test_cells import Ending, TestOutcome
+from grader.marking.notebooks.test_cells import Grounds, TestOutcome
 from grader.marking.notebooks.unreached import why_unreached
 from grader.marking.results import Judged, Observed, Result
 from grader.util.files import digest
@@ -36,8 +37,8 @@ class Standard:
     baseline: Baseline
 
 
-class Verdicts:
-    """One program's verdicts. Give it each notebook in the order in which they ran."""
+class ProgramJudge:
+    """What makes one program's verdicts. Give it each notebook in the order in which they ran."""
 
     def __init__(self, standard: Standard, program: Program) -> None:
         self._standard = standard
@@ -141,9 +142,15 @@ class Verdicts:
             blocks.append(Block("prose", unreached))
         if not is_attempted:
             blocks = [Block("prose", "Not attempted.")]
-        line = test_cells.failing_line(outcome.output, cell.slot) if outcome.output else ""
+        self._results[test.id] = self._result(test, cell.slot, outcome, blocks, is_attempted=is_attempted)
+
+    def _result(
+        self, test: Item, slot: Slot, outcome: TestOutcome, blocks: Sequence[Block], *, is_attempted: bool
+    ) -> Result:
+        line = test_cells.failing_line(outcome.output, slot) if outcome.output else ""
+        filled_in = [name for name in self._lesson.answer_cells_of(test.id) if name in self._written]
         is_wrong = is_attempted and not outcome.passed
-        self._results[test.id] = Result(
+        return Result(
             score=outcome.score,
             attempted=is_attempted,
             mistakes=(),
@@ -151,8 +158,8 @@ class Verdicts:
             blocks=blocks,
             criteria=(),
             sections=[test.section],
-            behaviour=digest(outcome.ending.value, line, outcome.score) if is_wrong else "",
-            code="\n\n".join(self._answers[name] for name in answer_cells if name in self._written),
+            behaviour=digest(outcome.grounds.value, line, outcome.score) if is_wrong else "",
+            code="\n\n".join(self._answers[name] for name in filled_in),
             cause=_cause(outcome, line) if is_wrong else "",
             detail="" if outcome.passed else "\n".join(part for part in (line.strip(), outcome.quote) if part),
         )
@@ -174,7 +181,7 @@ class Verdicts:
             answers=self._answers,
             shown=dict(self._shown),
             odd_values={
-                name: outcome.quote for name, outcome in self._outcomes.items() if outcome.ending is Ending.ODD_VALUE
+                name: outcome.quote for name, outcome in self._outcomes.items() if outcome.grounds is Grounds.ODD_VALUE
             },
             denials=sorted({(denial.need, denial.detail) for denial in self._denials}),
             missing_modules=sorted({output.module for output in outputs if output.module}),
@@ -185,12 +192,12 @@ class Verdicts:
 
 def _cause(outcome: TestOutcome, line: str) -> str:
     """What a test's wrong answers are grouped by, in the class report."""
-    if outcome.ending is Ending.ERROR and outcome.output:
+    if outcome.grounds is Grounds.ERROR and outcome.output:
         name = test_cells.error_name(outcome.output)
         return f"{name[0].upper()}{name[1:]} at `{line.strip()}`" if line else f"{name[0].upper()}{name[1:]}"
     causes = {
-        Ending.VALUE: f"{outcome.score:g} marks from the test",
-        Ending.STDERR: "Output on stderr",
-        Ending.TIME_OUT: "A time-out",
+        Grounds.VALUE: f"{outcome.score:g} marks from the test",
+        Grounds.STDERR: "Output on stderr",
+        Grounds.TIME_OUT: "A time-out",
     }
-    return causes.get(outcome.ending, "Not run to its end")
+    return causes.get(outcome.grounds, "Not run to its end")
