@@ -219,6 +219,23 @@ def test_other_commands_inside_the_course_take_it_or_refuse(tmp_path, monkeypatc
     assert sorted(course.rglob("*")) == before
 
 
+def test_a_test_without_a_seed_draws_the_same_numbers_for_every_student_in_every_run(tmp_path):
+    source = one_notebook_course(
+        tmp_path / "course",
+        answer("name", "name = 'nobody'"),
+        graded("python", 1, "import random\nrandom.random()"),  # the number that it draws is its mark
+        graded("numpy", 1, "import numpy as np\nfloat(np.random.rand())"),
+        graded("torch", 1, "import torch\ntorch.rand(1).item()"),
+    )
+    drawn = []
+    for run, students in (("first", ["ann", "bob"]), ("second", ["cat"])):
+        files = {f"{student}/work.ipynb": handed_in(source, name=f"name = '{student}'") for student in students}
+        found = grade(write(tmp_path / run, files), tmp_path / f"{run}_graded", "--course", tmp_path / "course")
+        drawn += [marks(found[student]) for student in students]
+    assert drawn[0] == drawn[1] == drawn[2]
+    assert all(0 < mark < 1 for mark in drawn[0].values())
+
+
 def test_without_fork_the_marks_are_the_same_and_a_forgotten_course_can_be_given_later(tmp_path):
     source = one_notebook_course(
         tmp_path / "course",
