@@ -123,11 +123,12 @@ class _Supervisor:
         job = self._jobs[self._current]
         run = self._runs[self._current]
         cell = _cell_to_blame(ending, job)
-        first_to_skip = max(cell or 0, 0)
-        run.stops[cell or 0] = stop
+        stopped_at = 0 if cell is None else cell
+        run.stops[stopped_at] = stop
         if cell is not None and len(run.stops) < _MOST_LEFT_OUT:
             to_skip = [cell]
         else:
+            first_to_skip = max(stopped_at, 0)
             to_skip = list(range(first_to_skip, len(job.cells)))
             stops_though_nothing_runs = set(to_skip) <= set(job.skipped)
             if stops_though_nothing_runs:
