@@ -2,7 +2,7 @@
 
 import textwrap
 
-from benchmarks.checking import function_in
+from benchmarks.answers import function_in
 from checker.key import visible_key
 
 

@@ -5,7 +5,7 @@ import torch
 from answering import answer
 from support import answers
 
-from benchmarks.checking import function_in
+from benchmarks.answers import function_in
 from coursekit import check
 
 ONE_HOT = "error = logits.softmax(0) - torch.eye(len(logits))[target_id]\nreturn error"

@@ -7,7 +7,7 @@ import pytest
 from answering import answer
 from support import COURSE, answers, define
 
-from benchmarks.checking import function_in
+from benchmarks.answers import function_in
 from checker.trying import try_answer
 from coursekit import check
 from grader.course.keys import make_key

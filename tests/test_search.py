@@ -12,7 +12,8 @@ import torch
 from answering import answer
 from support import COURSE, ROOT
 
-from benchmarks.checking import function_in, load, run_cell, try_one
+from benchmarks.answers import function_in, load, run_cell
+from benchmarks.checking import checked
 from checker import search
 from checker.blocks import Look, as_html
 from checker.diagnosis import diagnose
@@ -42,16 +43,16 @@ def underlined(message):
 def test_no_right_answer_is_refused_and_no_wrong_one_passes():
     assert len(ANSWERS) > 200
     for labelled in ANSWERS:
-        key = visible_key(labelled["exercise"])
-        assert try_answer(key, function_in(key.name, labelled["code"])).passed == labelled["right"], labelled["what"]
-        if not labelled["right"]:
-            assert try_answer(key, function_in(key.name, labelled["fixed"])).passed, labelled["what"]
+        key = visible_key(labelled.exercise)
+        assert try_answer(key, function_in(key.name, labelled.fixed)).passed, labelled.what
+        for source in {labelled.code, *(fault.alone for fault in labelled.faults)} - {labelled.fixed}:
+            assert not try_answer(key, function_in(key.name, source)).passed, labelled.what
 
 
 def test_a_sample_of_wrong_answers_is_pointed_at():
     """benchmarks/checking.py tries them all."""
-    wrong_answers = [labelled for labelled in ANSWERS if not labelled["right"]]
-    trials = [try_one(labelled) for labelled in random.Random(0).sample(wrong_answers, 10)]
+    wrong_answers = [labelled for labelled in ANSWERS if labelled.faults]
+    trials = [checked(labelled, labelled.code) for labelled in random.Random(0).sample(wrong_answers, 10)]
     assert sum(any(trial.hits) for trial in trials) >= 9
 
 
