@@ -200,7 +200,7 @@ def test_check_judges_them_in_a_handout(course, tmp_path):
 
 def test_check_judges_them_in_a_single_file_that_carries_the_data(course, tmp_path):
     cbow("handout", tmp_path, "--single-file", cwd=course)
-    set_up = read_notebook(tmp_path / f"{LESSON}.ipynb")["cells"][0]["source"]
+    set_up = read_notebook(tmp_path / f"{LESSON}.ipynb")["cells"][1]["source"]
     assert {name: share for name, (share, _) in checked(tmp_path, set_up, RIGHT).items()} == DESERVED["right"]
 
 

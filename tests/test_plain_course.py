@@ -160,7 +160,7 @@ assert check(mean).passed
 
 def test_it_is_graded_with_named_mistakes_pointers_and_carried_marks(course, blocked, tmp_path):
     cbow("handout", tmp_path / "single", "--single-file", cwd=course, env=blocked)
-    set_up = read_notebook(tmp_path / f"single/{LESSON}.ipynb")["cells"][0]
+    set_up = read_notebook(tmp_path / f"single/{LESSON}.ipynb")["cells"][1]
     assert set_up["source"].startswith('# @title Set up Averages, by "hand"\n')
     lesson = lesson_in(course)
     right = filled_in(lesson)

@@ -19,7 +19,7 @@ TITLES = ["the CBOW course", "Data Science 101", "data"]
 def set_up_cell(title):
     """The cell as it is published, for a course with this title."""
     notebook = json.loads(single_file(Manifest("sums", title), {"cells": [], "nbformat_minor": 5}, {}, [], data={}))
-    return "".join(notebook["cells"][0]["source"])
+    return "".join(notebook["cells"][1]["source"])
 
 
 def code_in(name, text):

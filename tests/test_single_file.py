@@ -18,6 +18,7 @@ from grader.course.lessons import read_notebook
 from grader.examples import filled_in
 
 THERE = ["torch", "numpy", "matplotlib", "tqdm", "ipykernel", "pip"]
+SET_UP = 1  # the cell's place, under the notice
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def python(tmp_path, monkeypatch):
 def single(handout, lesson, solve):
     notebook = read_notebook(handout / f"{lesson.name}.ipynb")
     if solve:
-        notebook["cells"][1:-1] = filled_in(lesson)["cells"][:-1]
+        notebook["cells"][SET_UP + 1 : -1] = filled_in(lesson)["cells"][:-1]
     return notebook
 
 
@@ -76,6 +77,9 @@ def test_a_file_is_small_and_holds_only_what_students_may_see(handout, lesson):
     assert path.stat().st_size < 300_000
     nbformat.validate(json.loads(path.read_bytes()))
     notebook = read_notebook(path)
+    notice = notebook["cells"].pop(0)
+    assert notice["source"].startswith("**Run this first**")
+    assert (notice["cell_type"], notice["metadata"]) == ("markdown", {})
     first = notebook["cells"].pop(0)
     for link in re.findall(r"\]\((\S+\.ipynb)\)", json.dumps(notebook)):
         assert (handout / link).is_file()
@@ -120,7 +124,7 @@ def test_every_lesson_runs_with_the_package_index(handout, python, tmp_path, les
 
 def test_a_solved_file_is_graded_in_full_and_its_first_cell_is_never_run(handout, tmp_path):
     files = {"ann.ipynb": single(handout, FORWARD, solve=True), "ben.ipynb": single(handout, FORWARD, solve=True)}
-    files["ben.ipynb"]["cells"][0]["source"] += "\nraise ValueError('it was run')"
+    files["ben.ipynb"]["cells"][SET_UP]["source"] += "\nraise ValueError('it was run')"
     graded = grade(write(tmp_path / "class", files), tmp_path / "out")
     assert {name: (one["score"], one["notes"], one["waiting"]) for name, one in graded.items()} == {
         "ann": (FULL, [], []),
@@ -130,9 +134,9 @@ def test_a_solved_file_is_graded_in_full_and_its_first_cell_is_never_run(handout
 
 def test_the_first_cell_may_be_added_to_or_exported(handout, tmp_path):
     files = {name: single(handout, FORWARD, solve=True) for name in ("imports.ipynb", "signed.ipynb", "script.py")}
-    files["imports.ipynb"]["cells"][0]["source"] += "\nfrom torch import mv"
+    files["imports.ipynb"]["cells"][SET_UP]["source"] += "\nfrom torch import mv"
     files["imports.ipynb"] = json.dumps(files["imports.ipynb"]).replace("return W_out @ h", "return mv(W_out, h)")
-    files["signed.ipynb"]["cells"][0]["source"] = "# By me\n" + files["signed.ipynb"]["cells"][0]["source"]
+    files["signed.ipynb"]["cells"][SET_UP]["source"] = "# By me\n" + files["signed.ipynb"]["cells"][SET_UP]["source"]
     forms = {"code": "{}", "markdown": '"""{}"""'}
     files["script.py"] = "\n\n".join(
         forms[one["cell_type"]].format(one["source"]) for one in files["script.py"]["cells"]
@@ -158,7 +162,7 @@ def test_a_package_is_installed_when_the_lesson_imports_it_and_never_at_numpys_c
     wheel("numpy", "99")
     steps = [
         "before = {*globals(), 'before'}",
-        single(handout, FORWARD, solve=False)["cells"][0]["source"],
+        single(handout, FORWARD, solve=False)["cells"][SET_UP]["source"],
         "assert set(globals()) - {'__annotations__'} <= before",
         "exec('try: import ipywidgets\\nexcept ImportError: print(\"a library goes without\")', {'__name__': 'other'})",
         "import ipywidgets, importlib.metadata\nprint('took', importlib.metadata.version('ipywidgets'))",
@@ -169,7 +173,27 @@ def test_a_package_is_installed_when_the_lesson_imports_it_and_never_at_numpys_c
     assert re.search(r"(?s)goes without.*needs ipywidgets.*took 8\.1.*could not install jupyterlab", printed)
 
 
+@pytest.mark.parametrize(
+    ("lacking", "message"),
+    [
+        (["pip"], "This lesson needs ipywidgets, and this Python has no pip"),
+        (["pip", "torch"], "This lesson needs torch, and this Python has no pip"),
+        (["torch"], "Run `%pip install torch`"),
+    ],
+    ids=["pip", "pip and torch", "torch"],
+)
+def test_a_python_that_cannot_install_says_so_in_one_line(handout, python, lacking, message):
+    for name in lacking:
+        for link in python.parents[1].glob(f"lib/*/site-packages/{name}*"):
+            link.unlink()
+    source = single(handout, FORWARD, solve=False)["cells"][SET_UP]["source"]
+    show = "import sys\nsys.excepthook = lambda _, error, __: print(*error._render_traceback_(), file=sys.stderr)"
+    script = write(python.parent, {"cell.py": f"{show}\n{source}\nimport ipywidgets"}) / "cell.py"
+    (line,) = run(python, script, code=1).stderr.splitlines()
+    assert line.startswith(message)
+
+
 def test_stock_nbgrader_does_not_unpack_the_students_coursekit(handout, python):
-    source = single(handout, FORWARD, solve=False)["cells"][0]["source"]
+    source = single(handout, FORWARD, solve=False)["cells"][SET_UP]["source"]
     script = write(python.parent, {"cell.py": f"{source}\nimport coursekit"}) / "cell.py"
     assert "No module named 'coursekit'" in run(python, script, env={"NBGRADER_EXECUTION": "autograde"}, code=1).stderr

@@ -15,15 +15,19 @@ from grader.publish.course_files import Files
 _LESSON_LINK = re.compile(r"\]\(\.\./([^/()]+)/\1\.ipynb\)")
 _START_LINK = re.compile(rf"\[([^][]+)\]\(\.\./{re.escape(START_PAGE)}\)")
 _FIRST_FORMAT_WITH_IDS = 5  # nbformat 4.5
+# A cell of its own, since the set-up cell is folded, and its comments with it.
+# Keep it shorter than what intake/prose.py calls a sentence, or it will be taken for a student's written answer.
+_NOTICE = "**Run this first**, in every session:"
 
 
 def single_file(
     manifest: Manifest, release: Notebook, files: Files, requirements: Sequence[str], *, data: Files
 ) -> bytes:
-    """The notebook. Its first cell unpacks the `files`, and installs any of the `requirements` at its first import.
+    """The notebook. Its set-up cell unpacks the `files`, and installs any of the `requirements` at its first import.
 
     It also lays the lesson's `data` beside the notebook.
     """
+    notice: RawCell = {"cell_type": "markdown", "metadata": {}, "source": [_NOTICE]}
     set_up_cell = {
         "cell_type": "code",
         "execution_count": None,
@@ -33,19 +37,23 @@ def single_file(
     }
     if release["nbformat_minor"] >= _FIRST_FORMAT_WITH_IDS:
         set_up_cell["id"] = "cbow-set-up"
-    cells = [set_up_cell, *map(_linked_to_its_neighbours, release["cells"])]
+        notice["id"] = "cbow-run-this-first"
+    cells = [notice, set_up_cell, *map(_linked_to_its_neighbours, release["cells"])]
     text = json.dumps({**release, "cells": cells}, indent=1, sort_keys=True, ensure_ascii=False)
     return f"{text}\n".encode()
 
 
 def _set_up_code(manifest: Manifest, files: Files, requirements: Sequence[str], data: Files) -> str:
-    """The first cell's source. intake/set_up.py knows it by this shape, so that grading skips it."""
+    """The set-up cell's source. intake/set_up.py knows it by this shape, so that grading skips it."""
     texts = json.dumps({path: content.decode() for path, content in files.items()})
     packed = base64.b64encode(lzma.compress(texts.encode())).decode()
     packed_data = {path: base64.b64encode(lzma.compress(content)).decode() for path, content in data.items()}
     preinstalled = list(manifest.handout.preinstalled)
-    by_module = {_module_of(requirement): requirement for requirement in requirements}
-    installable = {module: requirement for module, requirement in by_module.items() if module not in preinstalled}
+    installable: dict[str, list[str]] = {}  # a module may have a requirement for each version of Python
+    for requirement in requirements:
+        module = _module_of(requirement)
+        if module not in preinstalled:
+            installable.setdefault(module, []).append(requirement)
     title = re.sub("^The ", "the ", " ".join(manifest.title.split()))
     lines = [
         f"# @title Set up {title}",  # Colab shows it in place of the code
