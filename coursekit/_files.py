@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from coursekit._failures import Cache, cache_trouble
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -41,10 +43,16 @@ def checksum(path: Path) -> str:
 
 
 def store(path: Path, stamp: str, notes: dict[str, Any], **arrays: Any) -> None:
-    """Cache arrays and JSON notes. `stamp` stands for all that they were made from."""
+    """Cache arrays and JSON notes. `stamp` stands for all that they were made from.
+
+    A cache that cannot be written costs a line of warning, and not the work that was just done.
+    """
     encoded = np.frombuffer(json.dumps(notes).encode(), dtype=np.uint8)
-    with replacing(path) as scratch:
-        np.savez(scratch, stamp=stamp, notes=encoded, **arrays)
+    try:
+        with replacing(path) as scratch:
+            np.savez(scratch, stamp=stamp, notes=encoded, **arrays)
+    except OSError as error:
+        print(f"This is not kept for next time. {cache_trouble(error, Cache(path.parent))}")
 
 
 def fetch(path: Path, stamp: str) -> dict[str, Any] | None:

@@ -16,6 +16,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from coursekit import _files
+from coursekit._failures import TextError
 from coursekit.settings import cache_dir
 
 WIKIPEDIA = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -31,10 +32,6 @@ TEXT8_MD5 = "68799af40b6bda07dfa47a32612e5364"
 
 # We only unpack a wheel, so every computer asks for the same one, whether or not it could install it.
 _ONE_WHEEL = "--no-deps --only-binary=:all: --implementation=cp --python-version=3.11 --platform=manylinux_2_28_x86_64"
-
-
-class TextError(ValueError):
-    """A text cannot be used. The message says why, and what to do."""
 
 
 @dataclass(frozen=True)

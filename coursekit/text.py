@@ -20,7 +20,7 @@ import numpy as np
 import torch
 
 from coursekit import _files, data, wikipedia
-from coursekit.data import TextError
+from coursekit._failures import Cache, TextError, cache_trouble
 from coursekit.settings import cache_dir, quick
 
 __all__ = ["Corpus", "TextError", "choose_text", "load_corpus", "tokenize"]
@@ -67,8 +67,11 @@ def choose_text(source: str | Path = "default") -> Corpus:
     """
     corpus = load_corpus(source)
     choice = source if source in ("default", "text8") else _existing_file(source)
-    with _files.replacing(cache_dir() / _CHOICE) as scratch:
-        scratch.write_text(str(choice), encoding="utf-8")
+    try:
+        with _files.replacing(cache_dir() / _CHOICE) as scratch:
+            scratch.write_text(str(choice), encoding="utf-8")
+    except OSError as error:
+        raise TextError(f"Could not keep your choice. {cache_trouble(error, Cache(cache_dir()))}") from None
     return corpus
 
 
@@ -139,7 +142,7 @@ def _existing_file(source: str | Path) -> Path:
 def _default_files() -> list[Path]:
     """Samples that ship with gensim, and the State of the Union addresses. docs/text.md credits them."""
     gensim = data.GENSIM.folder()
-    speeches = sorted((data.SOTU.folder() / data.SPEECHES).glob("*.txt"))
+    speeches = sorted((data.SOTU.folder() / data.SPEECHES).glob("[!.]*.txt"))
     if quick():
         return [gensim / data.NEWS, *(speech for speech in speeches if speech.name.startswith(_QUICK_YEARS))]
     return [gensim / data.WIKIPEDIA, gensim / data.NEWS, *speeches]
