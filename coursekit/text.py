@@ -151,7 +151,7 @@ def _default_files() -> list[Path]:
 def _default_pieces(paths: list[Path]) -> Iterator[str]:
     for path in paths:
         if path.match(data.WIKIPEDIA):
-            yield from wikipedia.articles(path, data.GENSIM.folder() / data.WIKIPEDIA_READER)
+            yield from wikipedia.articles(path)
         else:
             yield from _pieces(path)
 

@@ -160,12 +160,14 @@ def test_a_package_is_installed_when_the_lesson_imports_it_and_never_at_numpys_c
     wheel("ipywidgets", "8.1")
     wheel("ipywidgets", "9.0", "Requires-Dist: numpy==99")
     wheel("numpy", "99")
+    wheel("mwparserfromhell", "0.6.6")
     steps = [
         "before = {*globals(), 'before'}",
         single(handout, FORWARD, solve=False)["cells"][SET_UP]["source"],
         "assert set(globals()) - {'__annotations__'} <= before",
         "exec('try: import ipywidgets\\nexcept ImportError: print(\"a library goes without\")', {'__name__': 'other'})",
         "import ipywidgets, importlib.metadata\nprint('took', importlib.metadata.version('ipywidgets'))",
+        "import mwparserfromhell",  # it has a requirement for each version of Python
         "try: import jupyterlab\nexcept ImportError as error: print(error)",
     ]
     script = write(tmp_path, {"cell.py": "\n".join(steps)}) / "cell.py"
