@@ -3,10 +3,11 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from checker.notebook.short_errors import Refused, stoppable
+from coursekit._failures import Cache, Server, cause_of
 
 __all__ = ["BERT", "GPT2", "Reading", "load_bert", "load_gpt2"]
 
@@ -138,6 +140,15 @@ def _download(name: str, megabytes: int) -> None:
     hub.hf_hub_download(name, _WEIGHTS, tqdm_class=_Bar)  # last, so that it stands for the whole
 
 
+def _why_not_fetched(error: Exception) -> str:
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        return "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids downloads. Unset it, and restart the kernel."
+    hub = replace(Server.at(constants.ENDPOINT), credentials_mend="The model is public, so check or unset HF_TOKEN.")
+    return cause_of(error, hub, Cache(Path(constants.HF_HUB_CACHE), setting="HF_HUB_CACHE"))
+
+
 def _load(name: str, megabytes: int, architecture: str, wrapper: type) -> Any:
     if name in _loaded:
         return _loaded[name]
@@ -152,7 +163,7 @@ def _load(name: str, megabytes: int, architecture: str, wrapper: type) -> Any:
         try:
             _download(name, megabytes)
         except Exception as error:  # the hub's errors share no base
-            print(f"This demo needs the internet once, to fetch {name} ({megabytes} MB). [{type(error).__name__}]")
+            print(f"This demo needs {name} ({megabytes} MB), which could not be fetched. {_why_not_fetched(error)}")
             return None
         transformers = _quiet_transformers()
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=True)

@@ -20,7 +20,7 @@ import pytest
 from servers import answering, closed_port, cut_off, serving, stalling
 from support import pack, run, write
 
-from coursekit import _pip_settings, data
+from coursekit import _pip_settings, data, pretrained
 from coursekit.text import TextError, choose_text, load_corpus
 from grader.util.files import checksum
 
@@ -418,3 +418,35 @@ def test_a_text_loads_though_it_cannot_be_kept(tmp_path, monkeypatch, capsys):
     assert load_corpus(mine).words == ["my", "text"]
     assert "no room left" in capsys.readouterr().out
     assert "Could not keep your choice" in failure_of(lambda: choose_text(mine))
+
+
+# Lesson 10's models
+
+
+def why_the_hub_fails(url, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    try:
+        hub.get_hf_file_metadata(f"{url}/model", timeout=0.3, token=False)
+    except Exception as error:
+        return pretrained._why_not_fetched(error)
+    finally:
+        hub.close_session()  # it has read the proxy's address
+
+
+@pytest.mark.parametrize(
+    ("server", "cause"),
+    [(closed_port, "was refused"), (stalling, "timed out"), (lambda: answering(401), "unset HF_TOKEN")],
+    ids=["closed", "silent", "401"],
+)
+def test_a_model_names_a_hub_that_does_not_deliver(monkeypatch, server, cause):
+    with server() as url:
+        assert cause in why_the_hub_fails(url, monkeypatch)
+
+
+def test_a_model_names_an_untrusted_certificate_and_a_dead_proxy(monkeypatch, certificate):
+    with serving(lambda request: request.reply(200), certificate) as url:
+        assert "does not trust the certificate" in why_the_hub_fails(url, monkeypatch)
+        monkeypatch.delenv("no_proxy")
+        assert "The proxy" in why_the_hub_fails(url, monkeypatch)

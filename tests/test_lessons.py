@@ -113,12 +113,12 @@ def test_the_unattempted_notebook_runs_without_a_traceback_or_transformers(lesso
     assert ("This demo needs transformers" in printed) == uses_models
 
 
-def test_without_a_network_a_model_says_what_it_needs(tmp_path):
+def test_in_offline_mode_a_model_says_what_it_needs(tmp_path):
     pytest.importorskip("huggingface_hub")
     script = "from coursekit.pretrained import load_gpt2\nassert load_gpt2() is None"
     done = run(sys.executable, "-c", script, env={"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)})
     (line,) = (done.stdout + done.stderr).splitlines()
-    assert line.startswith("This demo needs the internet once, to fetch distilbert/distilgpt2 (355 MB).")
+    assert line.startswith("This demo needs distilbert/distilgpt2 (355 MB), which could not be fetched. HF_HUB_OFFLINE")
 
 
 def test_solutions_get_every_automatic_mark_and_untouched_notebooks_none(tmp_path):
