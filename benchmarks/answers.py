@@ -17,6 +17,7 @@ import torch.nn.functional as F
 
 from coursekit import project
 from grader.course import find_course
+from grader.course.lessons import Lesson
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -108,9 +109,17 @@ def function_in(exercise: str, source: str) -> Any:
     """
     namespace = {"__name__": "__main__", **_IMPORTED}
     lesson = next(lesson for lesson in COURSE.lessons.values() if exercise in lesson.exercises)
-    cells = [cell.source for cell in lesson.outline.cells if cell.kind == "code" and cell.source.startswith("class ")]
-    for name in lesson.exercises[: lesson.exercises.index(exercise) + 1]:
-        cells.append(next(cell for cell in lesson.answer_cells.values() if f"def {name}(" in cell))
-    for cell in cells:
+    classes = [cell.source for cell in lesson.outline.cells if cell.kind == "code" and cell.source.startswith("class ")]
+    names = lesson.exercises[: lesson.exercises.index(exercise) + 1]
+    *earlier, solution = [_cell_that_defines(name, lesson) for name in names]
+    for cell in (*classes, *earlier):
         run_cell(f"from __future__ import annotations\n{cell}", namespace)
+
+    head = f"def {exercise}("
+    if head not in source and not solution.startswith(head):
+        source += f"\n{solution[solution.index(head) :]}"
     return run_cell(source, namespace)[exercise]
+
+
+def _cell_that_defines(exercise: str, lesson: Lesson) -> str:
+    return next(cell for cell in lesson.answer_cells.values() if f"def {exercise}(" in cell)

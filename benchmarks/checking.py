@@ -34,6 +34,13 @@ class Checked:
         return [not self._names_alone(fault).isdisjoint(self.verdict.mistakes) for fault in self.answer.faults]
 
     @property
+    def has_a_false_name(self) -> bool:
+        """Whether the search has named a mistake that none of the faults is, alone or with the other."""
+        sources = [self.answer.code, *(fault.alone for fault in self.answer.faults)]
+        true_names = [name for source in sources for name in self._judged(source).mistakes]
+        return any(name not in true_names for name in self.verdict.mistakes)
+
+    @property
     def found(self) -> list[bool]:
         """For each fault, whether it is named or pointed at."""
         pointed_at = [not fault.lines.isdisjoint(self.verdict.lines) for fault in self.answer.faults]
@@ -44,10 +51,18 @@ class Checked:
         """For each line that is shown, whether a correction changes it."""
         return [any(line in fault.lines for fault in self.answer.faults) for line in self.verdict.lines]
 
-    def _names_alone(self, fault: Fault) -> set[str]:
+    @property
+    def _key(self) -> Key:
         key = visible_key(self.answer.exercise)
         assert key
-        return _telling_names(key, try_answer(key, function_in(key.name, fault.alone)))
+        return key
+
+    def _names_alone(self, fault: Fault) -> set[str]:
+        return _telling_names(self._key, self._judged(fault.alone))
+
+    def _judged(self, source: str) -> Verdict:
+        """The verdict on some code, without any search."""
+        return try_answer(self._key, function_in(self._key.name, source))
 
 
 def _telling_names(key: Key, verdict: Verdict) -> set[str]:
@@ -103,6 +118,7 @@ def main() -> None:
     print_share("a fault is named, or pointed at", wrong, lambda result: any(result.found))
     print_share("both of two faults are", with_two_faults, lambda result: all(result.found))
     print_share("right lines alone are shown", wrong, lambda result: result.hits and not any(result.hits))
+    print_share("a name fits neither fault", wrong, lambda result: result.has_a_false_name)
     print_share("with a pointer", wrong, lambda result: result.hits)
     print_share("  a line is one that a correction changes", pointed, lambda result: any(result.hits))
     print_share("  the first line is", pointed, lambda result: result.hits[0])

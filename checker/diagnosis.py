@@ -37,5 +37,5 @@ def diagnose(key: Key, function: object) -> Diagnosis:
 
     finding = None
     with suppress(Exception):  # whatever the student's code does to the search, they still get their verdict
-        finding = locate(key, function, outcomes, verdict.mistakes, earlier_answers(key, function))
+        finding = locate(key, function, outcomes, earlier_answers(key, function))
     return Diagnosis(judge(key, outcomes, finding), finding)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from checker.blocks import Block
 from checker.codec import nodes
 from checker.difference import differences, telling_case
-from checker.finding import KINDS, Finding, Proof
+from checker.finding import KINDS, Claim, Finding, Place, Pointer
 from checker.key import Key, State
 from checker.outcome import Encoded, Outcome, Raised
 from checker.readings import read
@@ -35,6 +35,23 @@ _HIDDEN_VALUES = (
     "It is right on the inputs that `check` tries, and wrong on others of the same kinds. "
     "An answer has to work for any input that the exercise allows."
 )
+_EVERY_CHECK_PASS = "every check pass"
+_CAPTIONS: dict[Claim, str] = {
+    "repairs": "One small change here makes every check pass.",
+    "repairs_instead": "So does a change here instead:",
+    "repairs_twice": "Two small changes on this line make every check pass.",
+    "starts_repair": "One small change at these two lines makes every check pass.",
+    "ends_repair": "",
+    "first_of_two": "Two small changes together make every check pass. The first is here.",
+    "second_of_two": "The second is here.",
+    "helps": "One small change here mends a part of it.",
+    "goes_wrong": "The trouble seems to lie here, in what feeds this, or in both.",
+    "suspect": "A fault may lie here.",
+}
+_CAPTIONS_FOR_A_MISSING_LINE: dict[Claim, str] = {
+    "repairs": "A line is missing. One more, next to this one, makes every check pass.",
+    "starts_repair": "One more line between these two makes every check pass.",
+}
 _SYMPTOMS = {
     "crash": "The error is raised here:",
     "not_finite": "The first infinity or NaN appears here:",
@@ -73,7 +90,7 @@ def message(
     blocks = [Block("title", f"{key.name}: {passed} of {len(states)} checks passed.")]
     blocks += [_prose(f"{advice} [{name}]") for name, advice in mistakes.items()]
     if finding:
-        blocks += _pointer(finding, is_described=has_listed_mistake)
+        blocks += _pointers(key, finding, is_described=has_listed_mistake and not finding.uncovered)
     if kept_for_slip:
         kept = f"{kept_for_slip:.0%} of the marks"
         blocks.append(_prose(f"The method is sound and this slip is the only fault, so it keeps {kept}."))
@@ -151,41 +168,34 @@ def _progress(key: Key, states: Sequence[State]) -> Block:
     return _prose(" ".join(sentences))
 
 
-def _pointer(finding: Finding, is_described: bool) -> list[Block]:
+def underlined(place: Place) -> Block:
+    return Block("code", place.text, marked=(place.start, place.end))
+
+
+def _pointers(key: Key, finding: Finding, is_described: bool) -> list[Block]:
     """The student's lines, each under a caption that claims just what the experiment showed."""
     blocks = []
-    for caption, place in zip(_captions(finding, is_described), finding.places, strict=False):
+    for pointer in finding.pointers:
+        caption = _caption(pointer, is_described)
+        if key.shown < len(key.cases):  # the search has seen no hidden case
+            caption = caption.replace(_EVERY_CHECK_PASS, f"{_EVERY_CHECK_PASS} on the inputs that `check` tries")
         if caption:
             blocks.append(_prose(caption))
-        blocks.append(Block("code", place.text, marked=(place.start, place.end)))
+        blocks.append(underlined(pointer.place))
     return blocks
 
 
-def _captions(finding: Finding, is_described: bool) -> tuple[str, str]:
-    """What stands above the first place, and above the second. A listed mistake `is_described` already."""
-    if finding.kind == "missing_line" and finding.proof == "both":
-        return "One more line between these two makes every check pass.", ""
-    if finding.kind == "missing_line" and finding.proof in ("repairs", "either"):
-        return "A line is missing. One more, next to this one, makes every check pass.", "Or next to this one:"
-
-    look_for = "" if is_described else f" Look for {KINDS[finding.kind].label}."
-    value = f"value (we call it `{finding.step}`)" if finding.step else "value"
-    captions: dict[Proof, tuple[str, str]] = {
-        "repairs": (f"One small change here makes every check pass.{look_for}", ""),
-        "either": (f"One small change here makes every check pass.{look_for}", "So does a change here instead:"),
-        "both": (f"One small change at these two lines makes every check pass.{look_for}", ""),
-        "helps": (f"One small change here mends a part of it.{look_for}", "So does a change here:"),
-        "step": (
-            f"The fault is here, or in what feeds this. With the right {value} in its place, your "
-            "function gives the right results.",
-            "This feeds it, so check it too:",
-        ),
-        "seen": (
-            _SYMPTOMS.get(finding.kind, ""),
-            "And here:" if finding.kind == "writes" else "The cause may lie here:",
-        ),
-    }
-    return captions[finding.proof]
+def _caption(pointer: Pointer, is_described: bool) -> str:
+    """What stands above a place. An answer `is_described` if listed mistakes explain all its results."""
+    if pointer.claim == "seen":
+        return _SYMPTOMS[pointer.kind]
+    if pointer.kind == "missing_line" and pointer.claim in _CAPTIONS_FOR_A_MISSING_LINE:
+        return _CAPTIONS_FOR_A_MISSING_LINE[pointer.claim]
+    caption = _CAPTIONS[pointer.claim]
+    if pointer.step:
+        return f"{caption} Compare it with the value that we call `{pointer.step}`."
+    needs_no_kind = is_described or pointer.kind == "step" or pointer.claim in ("repairs_instead", "ends_repair")
+    return caption if needs_no_kind else f"{caption} Look for {KINDS[pointer.kind].label}."
 
 
 def _failing_case(key: Key, case: int, outcome: Outcome, finding: Finding | None) -> list[Block]:
@@ -224,7 +234,9 @@ def _arguments(key: Key, case: int) -> list[Block]:
 
 def _error(error: Raised, finding: Finding | None) -> list[Block]:
     blocks = [Block("value", error.text[:_LONGEST_ERROR], label="you raise:")]
-    line_is_shown_above = finding and finding.kind == "crash" and finding.places[0].text == error.line
+    line_is_shown_above = finding and any(
+        pointer.claim == "seen" and pointer.place.text == error.line for pointer in finding.pointers
+    )
     if error.line and not line_is_shown_above:
         blocks.append(Block("value", error.line[:_LONGEST_LINE], label="at:"))
     return blocks

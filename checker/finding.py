@@ -1,5 +1,7 @@
 """What the search found in a student's code. It is plain data, so that it can leave a process as JSON."""
 
+import difflib
+import textwrap
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -58,6 +60,9 @@ KINDS = {
     "position": Kind("a line in the wrong place", "Ask what has happened already when this line runs."),
     "missing_line": Kind("a missing line", "Follow the failing case by hand. Something else has to happen here."),
     "extra_line": Kind("a line too many", "Ask what this line is for."),
+    "fresh_weights": Kind(
+        "a layer that starts from random numbers", "A new layer draws its own weights. How does it get the given ones?"
+    ),
     "step": Kind("a wrong step", "Print this value, and work the same step out by hand."),
     "crash": Kind("an error", "Print each value that this uses, with its type and shape."),
     "not_finite": Kind(
@@ -76,27 +81,59 @@ class Place(NamedTuple):
     end: int
 
 
-# What the experiment showed about the places.
-Proof = Literal[
-    "repairs",  # a change at the first makes every check pass
-    "either",  # so does another change, at the second
-    "both",  # it takes a change at each
-    "helps",  # a change at the first makes more checks pass
-    "step",  # the function passes with the right value put in at the first; the second feeds it
-    "seen",  # the first was seen to do what its kind says: to raise, for one
+# What an experiment has shown of a place. explain.py has the words for each.
+Claim = Literal[
+    # Of the first place.
+    "repairs",  # a change here makes every check pass
+    "repairs_twice",  # two changes on this line do
+    "starts_repair",  # one change does, which reaches the second place too
+    "first_of_two",  # a change here and another at the second place do
+    "helps",  # a change here puts more cases right and breaks none, or leaves just one listed mistake
+    "goes_wrong",  # its value is not the right one, and with that in its place the results are right
+    "seen",  # it was seen to do what its kind says: to raise, for one
+    # Of the second.
+    "repairs_instead",
+    "ends_repair",
+    "second_of_two",
+    # Of either.
+    "suspect",  # nothing is proved, and nothing is promised
 ]
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Where a fault lies, and what was proved of it."""
+class Pointer:
+    """A place in the student's code, and what is claimed of it."""
 
-    proof: Proof
+    claim: Claim
     kind: str  # one of KINDS
-    places: tuple[Place, ...]  # one or two
-    step: str = ""  # which of the key's steps was put in, unless it was the result
-    diff: tuple[str, ...] = ()  # of a repair: the lines to take out, after "- ", and to put in, after "+ "
+    place: Place
+    step: str = ""  # the step of the key whose value should be here, unless that is the result
+    proof: str = ""  # the student's code with the changes that the claim speaks of
 
     @property
     def label(self) -> str:
         return f"a wrong value for {self.step}" if self.step else KINDS[self.kind].label
+
+
+@dataclass(frozen=True)
+class Uncovered:
+    """A listed mistake that another fault hid."""
+
+    name: str
+    proof: str  # the student's code with a change for that other fault, which leaves just this mistake
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Where an answer's faults lie."""
+
+    pointers: tuple[Pointer, ...]  # one or two, on different lines
+    uncovered: tuple[Uncovered, ...] = ()
+    repair: tuple[str, ...] = ()  # lines to take out, after "- ", and to put in, after "+ ", so that every check passes
+
+
+def changed_lines(before: str, after: str) -> tuple[str, ...]:
+    """The lines that a change takes out, after "- ", and puts in, after "+ ", without their common indent."""
+    lines = [line for line in difflib.ndiff(before.splitlines(), after.splitlines()) if line[0] in "+-"]
+    texts = textwrap.dedent("\n".join(line[len("+ ") :] for line in lines)).splitlines()
+    return tuple(f"{line[0]} {text}" for line, text in zip(lines, texts, strict=True))

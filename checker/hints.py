@@ -29,18 +29,17 @@ def _first_hint(key: Key, diagnosis: Diagnosis) -> Hint:
     advice = " ".join(key.advice[name] for name in verdict.mistakes if name in key.advice)
     if not finding:
         return [Block("prose", advice)] if advice else []
-    place = finding.places[0]
-    return [
-        Block("prose", advice or KINDS[finding.kind].nudge),
-        Block("code", place.text, marked=(place.start, place.end)),
-    ]
+    first = finding.pointers[0]
+    is_named = any(name in key.advice for name in verdict.mistakes) and not finding.uncovered
+    return [Block("prose", advice if is_named else KINDS[first.kind].nudge), explain.underlined(first.place)]
 
 
 def _last_hint(key: Key, finding: Finding) -> Hint:
-    if finding.diff:
-        return [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.diff))]
-    if finding.step:
-        case = telling_case(key, range(key.shown))
-        introduction = Block("prose", f"Here is the right `{finding.step}` for one case.")
-        return [introduction, *explain.step_value(key, finding.step, case)]
+    if finding.repair:
+        return [Block("prose", "This change makes every check pass."), Block("output", "\n".join(finding.repair))]
+    for pointer in finding.pointers:
+        if pointer.step:
+            case = telling_case(key, range(key.shown))
+            introduction = Block("prose", f"Here is the right `{pointer.step}` for one case.")
+            return [introduction, *explain.step_value(key, pointer.step, case)]
     return []

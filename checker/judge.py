@@ -66,7 +66,8 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
     if share == 1:
         finding = None
 
-    mistakes = {name: key.advice[name] for name in listed} | seen
+    uncovered = [mistake.name for mistake in finding.uncovered] if finding else []
+    mistakes = {name: key.advice[name] for name in (*listed, *uncovered)} | seen
     blocks = explain.message(
         key,
         outcomes,
@@ -88,15 +89,15 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
         share=kept_for_slip or share,
         mistakes=tuple(mistakes),
         states=states,
-        lines=tuple(place.text for place in finding.places) if finding else (),
-        kind=finding.label if finding and not listed else "",
+        lines=tuple(pointer.place.text for pointer in finding.pointers) if finding else (),
+        kind=finding.pointers[0].label if finding and not listed else "",
     )
 
 
-def faultless(key: Key, case: int, outcome: Outcome) -> bool:
-    """Whether the outcome of one case meets every criterion."""
+def unmet_criteria(key: Key, case: int, outcome: Outcome) -> int:
+    """How many criteria the outcome of one case misses. A forbidden call misses them all."""
     if outcome.calls:
-        return False
+        return len(key.criteria)
     bearing = [criterion for criterion in key.criteria if criterion.kind != "values" or case in criterion.cases]
     criteria = [replace(criterion, cases=[0]) for criterion in bearing]
     key_of_one_case = replace(
@@ -108,7 +109,7 @@ def faultless(key: Key, case: int, outcome: Outcome) -> bool:
         scales=key.scales[case : case + 1],
     )
     evidence = Evidence(key_of_one_case, [outcome])
-    return all(evidence.meets(criterion) for criterion in criteria)
+    return sum(not evidence.meets(criterion) for criterion in criteria)
 
 
 def _gave_up(outcome: Outcome) -> bool:

@@ -65,6 +65,9 @@ def batches(draw: Draw) -> list[Case]:
     _, *rest = batch(draw, ["w", "w"], V=8, D=2, K=3)
     cases.append((torch.arange(8).view(2, 4), *rest))
     cases.append(batch(draw, ["0_"], V=3, D=2, K=2))
+    # Enough rows that a bag's start has to be a running total, and no two of them alike.
+    _, _, *rest = batch(draw, ["w"], V=5, D=2, K=2)
+    cases.append((torch.tensor([[0, 1, 2], [3, PAD, PAD], [PAD, 4, 1], [2, 2, PAD]]), torch.tensor([3, 0, 2, 4]), *rest))
     return cases
 
 
@@ -138,11 +141,12 @@ def descend(
     late: bool = False,
 ) -> tuple[list[float], Tensor]:
     w, gradient, losses = start, torch.zeros_like(start), []
+    rates = [rate * share(step, len(batches)) for step in range(len(batches))]
     for step, (x, y, z) in enumerate(batches):
         inputs = torch.stack([x, y])
         miss = w @ inputs - z
         gradient = carried * gradient + 2 * inputs @ miss
-        w = w - rate * share(step, len(batches)) * gradient
+        w = w - rates[step] * gradient
         losses.append(float(((w @ inputs - z if late else miss) ** 2).sum()))
     return losses, w
 

@@ -28,9 +28,7 @@ OPERATIONS = (
 COMBINATIONS = (
     Combination(REAL_ARRAY, ANY_ARRAY, Cost.VERY_RARE, "factor", ("_0 * _1", "_0 / _1")),
     Combination(REAL_ARRAY, (*REAL_ARRAY, FLOAT), Cost.REMOTE, "term", ("_0 - _1", "_0 + _1")),
-    Combination(
-        REAL, (TENSOR, IDS), Cost.FAR_FETCHED, "factor", ("_0 / _1.sum()", "_0 * _1.sum()", "_0 * _1[..., None]")
-    ),
+    Combination(REAL, (TENSOR, IDS), Cost.FAR_FETCHED, "factor", ("_0 / _1.sum()", "_0 * _1.sum()")),
     Combination(REAL_ARRAY, REAL_ARRAY, Cost.FAR_FETCHED, "missing_step", ("_1 @ _0", "_0 @ _1")),
     Combination(REAL_ARRAY, REAL_ARRAY, Cost.VERY_RARE, "shape", ("_0.reshape(_1.shape)",)),
 )

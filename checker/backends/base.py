@@ -27,6 +27,11 @@ class Alias:
     name: str
     module: ModuleType
 
+    @property
+    def import_statement(self) -> str:
+        module_name = self.module.__name__
+        return f"import {module_name}" if module_name == self.name else f"import {module_name} as {self.name}"
+
 
 class Snapshot:
     """The contents of some modules at one moment, so that what a notebook patches can be put back."""
@@ -56,6 +61,7 @@ class Backend:
     function_classes: tuple[type, ...] = ()  # those that `inspect.isroutine` does not cover
     allocating_calls: tuple[str, ...] = ()  # functions that make as much as a number tells them to
     outward_calls: tuple[str, ...] = ()  # functions that reach outside the process
+    slow_calls: tuple[str, ...] = ()  # functions that take about a hundred microseconds, however small their values
 
     # Values.
 
@@ -96,6 +102,10 @@ class Backend:
     def detached(self, array: Any) -> Any:
         """An array without the record of how it was computed, which cannot be copied."""
         return array
+
+    def entries(self, array: Any) -> list[Any]:
+        """An array's entries, as one flat list of Python's own values."""
+        raise NotImplementedError
 
     def rows(self, array: Any) -> Any:
         """An array whose items are what a loop would compute one at a time."""

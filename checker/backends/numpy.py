@@ -90,6 +90,9 @@ class NumpyBackend(Backend):
     def axes(self, array: np.ndarray) -> int:
         return array.ndim
 
+    def entries(self, array: np.ndarray) -> list[Any]:
+        return array.ravel().tolist()
+
     def rows(self, array: np.ndarray) -> np.ndarray:
         if array.ndim > 2:
             raise TypeError("Only a vector or a matrix has rows.")

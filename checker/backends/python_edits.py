@@ -105,7 +105,10 @@ def _counts(node: ast.expr, trace: Trace) -> Iterator[Edit]:
         yield rewrite(Cost.VERY_RARE, kind_of_wrong_size(node, trace), node, f"{items}.count({item})")
 
 
-def _lookup_with_default(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
+def _other_lookups(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
+    """A default for a missing key, or the next item of an iterator, which has no positions."""
+    if trace.raised_at is node:
+        yield rewrite(Cost.VERY_COMMON, "index", node, "next(_1)", node.value)
     if trace.category(node.value) == DICT:
         yield rewrite(Cost.UNCOMMON, "function", node, "_1.get(_2, 0)", node.value, node.slice)
 
@@ -172,7 +175,7 @@ def _last_lines(gap: Gap, trace: Trace) -> Iterator[NewLine]:
     if not gap.ends_inner_block:
         return
     for number in trace.variables(gap.scene, INT):
-        yield NewLine(Cost.RARE, f"{number} += 1")
+        yield NewLine(Cost.UNCOMMON, f"{number} += 1")
     yield NewLine(Cost.RARE, "break")
     for items, item in itertools.product(trace.variables(gap.scene, LIST), trace.variables(gap.scene, INT, STR)):
         yield NewLine(Cost.RARE, f"{items}.add({item})")
@@ -191,7 +194,7 @@ TABLE = EditTable(
     call_rules=(Rule(ast.Call, _pops_by_position), Rule(ast.Call, _other_ranges)),
     constants=("0.75", "math.e", "[]", "''"),
     string_families=(("0", "1", ""), ("inf", "-inf")),
-    expression_rules=(Rule(ast.Subscript, _lookup_with_default),),
+    expression_rules=(Rule(ast.Subscript, _other_lookups),),
     statement_rules=(Rule(ASSIGNMENTS, _append), Rule(ASSIGNMENTS, _keep_first_value), Rule(ast.For, _numbered_loop)),
     line_rules=(_lines_for_lists, _last_lines),
     conversions=words("float int"),

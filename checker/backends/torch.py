@@ -36,6 +36,9 @@ class TorchBackend(Backend):
         "Embedding Linear Tensor DoubleTensor FloatTensor LongTensor"
     )
     outward_calls = ("save",)
+    slow_calls = words(
+        "backward grad step zero_grad parameters __init__ from_pretrained Embedding EmbeddingBag Linear SGD Adam"
+    )
 
     def size(self, array: Tensor) -> int:
         return array.numel()
@@ -84,6 +87,9 @@ class TorchBackend(Backend):
     def detached(self, array: Tensor) -> Tensor:
         return array.detach()
 
+    def entries(self, array: Tensor) -> list[Any]:
+        return _dense(array).flatten().tolist()
+
     def rows(self, array: Tensor) -> Tensor:
         return array if array.ndim <= 2 else array.flatten(0, 1)  # two loops, one inside the other
 
@@ -108,7 +114,7 @@ class TorchBackend(Backend):
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu():
+        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu(), _with_checked_bags():
             yield
 
     def snapshot(self) -> Snapshot:
@@ -150,6 +156,19 @@ def _uncompiled() -> AbstractContextManager[object]:
     """A block in which `torch.compile` runs a function as it is written, so that its calls show."""
     is_compiler_loaded = "torch._dynamo" in sys.modules  # loading it takes seconds
     return torch.compiler.set_stance("force_eager") if is_compiler_loaded else nullcontext()
+
+
+def _with_checked_bags() -> AbstractContextManager[None]:
+    """A block in which `embedding_bag` refuses starts on which torch would give rubbish, or kill the process."""
+    unchecked = torch.embedding_bag
+
+    def embedding_bag(weight: Tensor, ids: Tensor, offsets: Tensor, *more: Any, **options: Any) -> Any:
+        starts = offsets.tolist()
+        if starts != sorted(starts) or (ids.numel() and not starts):
+            raise RuntimeError("embedding_bag needs a start for each bag, and none may lie before the one before it")
+        return unchecked(weight, ids, offsets, *more, **options)
+
+    return replaced(torch, "embedding_bag", embedding_bag)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import ast
 
 from checker.backends import array_edits, torch_rules
 from checker.backends.base import words
-from checker.backends.categories import ARRAY, FLOAT, IDS, INT, LIST, TENSOR
+from checker.backends.categories import ARRAY, FLOAT, IDS, INT, LIST, OTHER, TENSOR
 from checker.search.edits.edit import Cost, Rule
 from checker.search.edits.literals import SEQUENCES
 from checker.search.edits.statements import ASSIGNMENTS
@@ -28,7 +28,9 @@ _OPERATIONS = (
     Operation((TENSOR,), Cost.UNCOMMON, "bound", ("_0.clamp(max=1)", "_0.clamp(min=0)")),
     Operation((IDS,), Cost.UNCOMMON, "missing_step", ("1 - 2 * _0", "~_0", "_0.clamp(min=0)", "_0 >= 0", "_0.bool()")),
     Operation(_ANY_TENSOR, Cost.RARE, "index", ("_0[0]", "_0[1]", "_0[-1]", "_0[1:]", "_0[:-1]")),
+    Operation(_ANY_TENSOR, Cost.UNCOMMON, "missing_step", ("_0.cumsum(0)",), fewest_axes=1),
     # A tensor from another value.
+    Operation((OTHER,), Cost.COMMON, "type", ("_0.weight",)),
     Operation((INT,), Cost.UNCOMMON, "type", ("torch.tensor(_0)", "torch.tensor([_0])")),
     Operation((FLOAT,), Cost.PLAUSIBLE, "type", ("torch.tensor(_0, dtype=torch.float64)",)),
     Operation((ARRAY,), Cost.UNCOMMON, "type", ("torch.as_tensor(_0)",)),
@@ -58,6 +60,7 @@ _SIBLINGS = (
     words("float32 float64 float"),
     words("clone detach copy"),
     words("values indices"),
+    words("SGD Adam AdamW Adagrad RMSprop"),
 )
 
 _OTHER_WAYS = (
@@ -86,6 +89,8 @@ _OPTIONS = (
     Option(words("topk"), "option", ("largest=False",)),
     Option(_LOSSES, "option", ("reduction='sum'",)),
     Option(words("embedding_bag"), "option", ("mode='mean'",)),
+    Option(words("from_pretrained"), "option", ("freeze=False", "mode='mean'")),
+    Option(words("pad"), "option", ("value=-1",)),
     Option(words("index_put index_put_"), "option", ("accumulate=True",)),
     Option(words("index_add index_add_"), "option", ("alpha=-1",)),
     Option(words("normalize norm"), "option", ("p=1", "p=2")),
@@ -95,6 +100,8 @@ TABLE = EditTable(
     operations=_OPERATIONS,
     combinations=(
         *array_edits.COMBINATIONS,
+        Combination((IDS,), (IDS,), Cost.RARE, "term", ("_0 - _1",)),
+        Combination((TENSOR,), (IDS,), Cost.RARE, "factor", ("_0 * _1[..., None]",)),
         Combination((TENSOR,), (INT,), Cost.REMOTE, "term", ("_0 - math.log(_1)",)),
     ),
     measures=array_edits.MEASURES,
@@ -111,7 +118,7 @@ TABLE = EditTable(
         Rule(ast.Call, torch_rules.number_of_classes),
         Rule(ast.Call, torch_rules.stable_logs),
     ),
-    string_families=(("sum", "mean", "none"),),
+    string_families=(("sum", "mean", "none", "max"), ("lr", "rate", "learning_rate")),
     expression_rules=(
         Rule(ast.BinOp, torch_rules.exp_and_log_for_operators),
         Rule(ast.Subscript, torch_rules.one_entry_per_row),
@@ -119,7 +126,7 @@ TABLE = EditTable(
         Rule((ast.BinOp, ast.Call), torch_rules.outer_products),
         *array_edits.EXPRESSION_RULES,
     ),
-    statement_rules=(Rule(ASSIGNMENTS, torch_rules.accumulating_writes),),
+    statement_rules=(Rule(ASSIGNMENTS, torch_rules.accumulating_writes), Rule(ast.Assign, torch_rules.attributes)),
     target_rules=(Rule(ast.Subscript, torch_rules.one_entry_per_row),),
     line_rules=(array_edits.lines_for_entries, torch_rules.lines_of_training),
     axis_keywords=words("dim axis"),

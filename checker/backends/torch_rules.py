@@ -151,6 +151,21 @@ def accumulating_writes(node: ast.Assign | ast.AugAssign, trace: Trace) -> Itera
     yield written_as(Cost.UNCOMMON, f"_1.index_put_((torch.as_tensor(_2),), {signed}, accumulate=True)")
 
 
+def attributes(node: ast.Assign, trace: Trace) -> Iterator[Edit]:
+    """What a module has to keep in order to learn, and where an optimiser looks for its rate."""
+    target = target_of(node)
+    if not isinstance(target, ast.Attribute):
+        return
+    if trace.category(node.value) == FLOAT:
+        yield rewrite(Cost.COMMON, "discarded", node, "_1.param_groups[0]['lr'] = _2", target.value, node.value)
+    if trace.category(node.value) == TENSOR:
+        yield rewrite(Cost.COMMON, "type", node.value, "torch.nn.Parameter(_0)")
+    if called(node.value) in ("Embedding", "EmbeddingBag"):
+        for weights in trace.variables(node, TENSOR):
+            template = f"_1.from_pretrained({weights}, freeze=False)"
+            yield rewrite(Cost.COMMON, "fresh_weights", node.value, template, *ast.iter_child_nodes(node.value))
+
+
 def lines_of_training(gap: Gap, trace: Trace) -> Iterator[NewLine]:
     """The calls that each turn of a training loop must make."""
     if not isinstance(gap.parent, ast.For | ast.While):

@@ -1,27 +1,21 @@
-"""Turn what the experiments showed into a `Finding`: the strongest claim that they prove."""
+"""Turn what the experiments showed into a `Finding`: the strongest claims that they prove."""
 
-import ast
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
 
-from checker.finding import Finding, Place, Proof
-from checker.outcome import Outcome
+from checker.finding import Claim, Finding, Pointer, Uncovered, changed_lines
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
+from checker.search.data_flow import suspects_behind
+from checker.search.edits.edit import Edit
 from checker.search.program import Program
-from checker.search.repair import RepairSearch
-from checker.search.substitution import Substitution
+from checker.search.repair import CLEAR_GAIN, RepairSearch
+from checker.search.sequels import Sequel, Sequels
 from checker.search.trace import Trace
 from checker.search.trees import called
 
-_MOST_PLACES = 2
-
-
-class Symptom(NamedTuple):
-    """Something that the traced call was seen to do."""
-
-    kind: str
-    nodes: list[ast.AST]
+_MOST_POINTERS = 2
+_TELLING_SHARE = 0.5  # of the failing cases. An edit may put fewer right by accident.
 
 
 def forbidden_call(trace: Trace, ban_name: str) -> Finding | None:
@@ -29,72 +23,120 @@ def forbidden_call(trace: Trace, ban_name: str) -> Finding | None:
     pattern = registered(Ban, ban_name).pattern
     for node in trace.finished:
         if re.search(pattern, called(node)):
-            return Finding("seen", "forbidden", _places(trace.program, node))
+            return Finding((Pointer("seen", "forbidden", trace.program.place(node)),))
     return None
 
 
-def find_symptom(trace: Trace, outcome: Outcome, wanted: Any, *, values_are_right: bool) -> Symptom | None:
-    """The most telling symptom of the traced call.
+def of_a_repair(search: RepairSearch) -> Finding:
+    """The best repair, with its other end or else its rival."""
+    program = search.program
+    best = search.repairs[0].edit
+    rival = search.repair_away_from(program.place(best.at))
+    if best.also_at and program.place(best.also_at).text != program.place(best.at).text:
+        pointers = [_at("starts_repair", best, program), Pointer("ends_repair", best.kind, program.place(best.also_at))]
+    else:
+        pointers = [_at("repairs", best, program)]
+        if rival:
+            pointers.append(_at("repairs_instead", rival.edit, program))
+    return Finding(tuple(pointers), repair=changed_lines(program.source({}), pointers[0].proof))
 
-    `outcome` is what the student's function did on that case. A crash or a NaN counts only if it shows there too.
-    """
+
+def of_two_repairs(search: RepairSearch, sequel: Sequel) -> Finding:
+    """A lead and the repair of what it leaves, in the order of their lines."""
+    rest = sequel.search
+    first = sequel.lead.edit
+    second = (sequel.repair_elsewhere or rest.repairs[0]).edit
+    proof = rest.program.source(second.changes())
+    faults = [(first.kind, sequel.place), (second.kind, rest.program.place(second.at))]
+    if rest.program.line_order(second.at) < search.program.line_order(first.at):
+        faults.reverse()
+    claims: tuple[Claim, ...] = ("first_of_two", "second_of_two") if sequel.repair_elsewhere else ("repairs_twice",)
+    pointers = [Pointer(claim, kind, place, proof=proof) for claim, (kind, place) in zip(claims, faults, strict=False)]
+    return Finding(tuple(pointers), _uncovered(search, pointers), changed_lines(search.program.source({}), proof))
+
+
+def without_a_repair(search: RepairSearch, sequels: Sequels) -> Finding | None:
+    """The next best thing to a repair: what is proved, and then what is only likely."""
+    symptoms = _symptoms(search)
+    likely = _likely_faults(search, sequels)
+    is_proved = bool(likely) and likely[0].claim == "helps"
+    pointers = [*likely, *symptoms] if is_proved else [*symptoms, *likely]
+    pointers = _on_different_lines([*pointers, *_going_wrong(search)])
+    return Finding(tuple(pointers), _uncovered(search, pointers)) if pointers else None
+
+
+def _at(claim: Claim, edit: Edit, program: Program) -> Pointer:
+    return Pointer(claim, edit.kind, program.place(edit.at), proof=program.source(edit.changes()))
+
+
+def _likely_faults(search: RepairSearch, sequels: Sequels) -> list[Pointer]:
+    """The place of a clear lead, or else of the first departure from the reference. Then the fault that it leaves."""
+    program = search.program
+    clear_leads = [lead for lead in search.leads()[:1] if lead.progress.gain >= CLEAR_GAIN]
+    if clear_leads:
+        [lead] = clear_leads
+        helps = lead.progress.share_put_right >= _TELLING_SHARE or lead.progress.uncovers_a_mistake
+        first = _at("helps" if helps else "suspect", lead.edit, program)
+    elif search.first_departure:
+        lead = search.first_departure
+        first = Pointer("suspect", "step", program.place(suspects_behind(lead.edit.at, search.trace)[0]))
+    else:
+        return []
+
+    sequel = sequels.of(lead)
+    if not sequel:
+        return [first]
+    rest = sequel.search
+    left = [Pointer("suspect", repair.edit.kind, rest.program.place(repair.edit.at)) for repair in rest.repairs[:1]]
+    left += [Pointer("suspect", "step", pointer.place) for pointer in (*_symptoms(rest), *_going_wrong(rest))]
+    return [first, *left]
+
+
+def _going_wrong(search: RepairSearch) -> list[Pointer]:
+    """The place at which a right value made every result right, and the lines that feed it."""
+    if not search.substitution:
+        return []
+    program = search.program
+    fill = search.substitution.edit
+    nearest, *others = map(program.place, suspects_behind(fill.at, search.trace))
+    first = Pointer("goes_wrong", "step", nearest, step=search.substitution.name, proof=program.source(fill.changes()))
+    return [first, *(Pointer("suspect", "step", place) for place in others)]
+
+
+def _symptoms(search: RepairSearch) -> list[Pointer]:
+    """The most telling thing that the traced call was seen to do. A crash or a NaN has to show in the outcome too."""
+    trace = search.trace
+    outcome = search.failure.outcome
+    values_are_right = search.failure.values_are_right
+    wanted = search.runner.wanted[search.failure.case]
     notebook_arrays = trace.notebook_arrays()
     if notebook_arrays and not values_are_right:
-        return Symptom("global", notebook_arrays[:1])
-    if trace.raised_at and outcome.error and outcome.error.text.startswith(type(trace.error).__name__):
-        return Symptom("crash", [trace.raised_at])
-    if trace.not_finite_at and is_broken(bare(outcome.value)) and not is_broken(wanted):
-        return Symptom("not_finite", [trace.not_finite_at])
-    if trace.argument_writers and values_are_right:
-        return Symptom("writes", trace.argument_writers)
-    return None
-
-
-def repair_finding(program: Program, repairs: RepairSearch) -> Finding | None:
-    """The best repair, if there is one."""
-    edits = repairs.best_repairs()
-    if not edits:
-        return None
-    best, *rivals = edits
-    places = _places(program, best.at, best.also_at, *(rival.at for rival in rivals))
-    proof: Proof
-    if len(_places(program, best.at, best.also_at)) > 1:
-        proof = "both"
-    elif len(places) > 1:
-        proof = "either"
+        kind, nodes = "global", notebook_arrays[:1]
+    elif trace.raised_at and outcome.error and outcome.error.text.startswith(type(trace.error).__name__):
+        kind, nodes = "crash", [trace.raised_at]
+    elif trace.not_finite_at and is_broken(bare(outcome.value)) and not is_broken(wanted):
+        kind, nodes = "not_finite", [trace.not_finite_at]
     else:
-        proof = "repairs"
-    return Finding(proof, best.kind, places, diff=program.diff(best.changes()))
+        kind, nodes = "writes", trace.argument_writers if values_are_right else []
+    return [Pointer("seen", kind, search.program.place(node)) for node in nodes]
 
 
-def weaker_finding(
-    program: Program, repairs: RepairSearch, substitution: Substitution | None, symptom: Symptom | None
-) -> Finding | None:
-    """The next best thing to a repair."""
-    partial_repairs = list(repairs.partial_repairs.values())
-    if partial_repairs:
-        nodes = sorted((edit.at for edit in partial_repairs), key=program.line_order)
-        places = tuple(dict.fromkeys(program.place(node) for node in nodes))
-        return Finding("helps", partial_repairs[0].kind, places[:_MOST_PLACES])
-
-    suspects = substitution.suspects if substitution else []
-    if symptom:
-        return Finding("seen", symptom.kind, _places(program, *symptom.nodes, *suspects))
-
-    gain = repairs.best_gain()
-    has_sharp_substitution = substitution is not None and substitution.is_sharp
-    if gain and not has_sharp_substitution:
-        return Finding("helps", gain.kind, _places(program, gain.at))
-    if substitution:
-        return Finding("step", "step", _places(program, *suspects), step=substitution.step)
-    return None
+def _uncovered(search: RepairSearch, pointers: Sequence[Pointer]) -> tuple[Uncovered, ...]:
+    """The listed mistakes that are left by an edit on one of the lines that are shown."""
+    program = search.program
+    uncovered = {}
+    for pointer in pointers:
+        for lead in search.leads():
+            if program.place(lead.edit.at).text == pointer.place.text:
+                name = lead.progress.mistake_left
+                if lead.progress.uncovers_a_mistake:
+                    uncovered[name] = Uncovered(name, program.source(lead.edit.changes()))
+                break
+    return tuple(uncovered.values())
 
 
-def _places(program: Program, *nodes: ast.AST | None) -> tuple[Place, ...]:
-    """The places of the first two nodes that lie on different lines."""
-    by_line: dict[str, Place] = {}
-    for node in nodes:
-        if node:
-            place = program.place(node)
-            by_line.setdefault(place.text, place)
-    return tuple(by_line.values())[:_MOST_PLACES]
+def _on_different_lines(pointers: Iterable[Pointer]) -> list[Pointer]:
+    by_line: dict[str, Pointer] = {}
+    for pointer in pointers:
+        by_line.setdefault(pointer.place.text, pointer)
+    return list(by_line.values())[:_MOST_POINTERS]

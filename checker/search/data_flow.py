@@ -12,7 +12,7 @@ def suspects_behind(node: ast.AST, trace: Trace) -> list[ast.AST]:
     """An expression whose value is wrong and the lines that feed it, likeliest first, without the routine ones."""
     feeders = _feeders(node, trace)
     candidates = [node, *map(_telling_part, feeders)]
-    suspects = [candidate for candidate in candidates if not is_routine(candidate)]
+    suspects = [candidate for candidate in candidates if not is_routine(candidate) and candidate not in trace.confirmed]
     if not suspects:
         return [feeders[0] if feeders else node]
     nearest, *others = suspects

@@ -1,7 +1,7 @@
 """Guards that are put into the student's code, so that no edit of it can loop or allocate without end.
 
-They count ticks and sizes, and not seconds, so a search gives the same result on a busy machine. A tick is one turn of
-a loop, one call or one operation.
+They count ticks and sizes, and never read a clock, so a search gives the same result on a busy machine. A tick is one
+turn of a loop, one call or one operation. A slow call and a large value count as several.
 """
 
 import ast
@@ -9,7 +9,6 @@ import itertools
 import math
 import numbers
 import queue
-import time
 from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import Any
@@ -19,6 +18,9 @@ from checker.search.trees import called, changed, expression, rebuilt, statement
 
 _LARGEST_COUNT = 2_000  # as an exponent, a number of repeats, or an argument of a call that allocates
 _FIRST_SIZE_LIMIT = 1_000_000
+_MOST_VALUES_KEPT = 400  # of one call
+_TICKS_OF_A_SLOW_CALL = 25
+_ITEMS_PER_TICK = 200
 _CONTAINERS = (list, tuple, str, bytes, range, dict, set)
 _ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
 
@@ -32,32 +34,46 @@ class Overrun(BaseException):
 class Meter:
     """The guards that instrumented code calls, and what they have counted."""
 
-    def __init__(self, deadline: float) -> None:
-        self.deadline = deadline  # by `time.process_time`
+    def __init__(self) -> None:
         self.ticks = 0  # in all
+        self.other_work = 0  # that no tick counts, such as compiling
         self.tick_limit = 0  # where the present call must end
         self.largest = 0  # the size of the largest value met so far
         self.size_limit = _FIRST_SIZE_LIMIT
+        self.computed: list[Any] = []  # the values that the present call has computed
 
     def guards(self) -> dict[str, Any]:
         """The guards, by the names that instrumented code has for them."""
-        return {"_tick_": self.tick, "_size_": self.check_size, "_count_": self.check_count, "_times_": self.multiply}
+        return {
+            "_tick_": self.tick,
+            "_slow_": self.count_slow_call,
+            "_size_": self.check_size,
+            "_count_": self.check_count,
+            "_times_": self.multiply,
+        }
 
     def tick(self) -> bool:
         """Count one tick. It returns True, so that it can stand in a condition."""
         self.ticks += 1
-        if self.ticks > self.tick_limit or time.process_time() > self.deadline:
+        if self.ticks > self.tick_limit:
             raise Overrun
         return True
 
+    def count_slow_call(self, result: Any) -> Any:
+        self.ticks += _TICKS_OF_A_SLOW_CALL
+        return result
+
     def check_size(self, value: Any) -> Any:
-        """Pass a value on, unless it is too large. An endless iterator gets an end."""
+        """Note a value and pass it on, unless it is too large. An endless iterator gets an end."""
         self.ticks += 1
+        if len(self.computed) < _MOST_VALUES_KEPT:
+            self.computed.append(value)
         value_class: type = type(value)
         measure = _measure_for(value_class)
         if measure is None:
             return itertools.islice(value, self.size_limit + 1) if isinstance(value, _ENDLESS) else value
         size = measure(value)
+        self.ticks += size // _ITEMS_PER_TICK
         if size > self.largest:
             if size > self.size_limit:
                 raise Overrun
@@ -120,6 +136,7 @@ def _as_count(value: Any) -> int:
 
 _TICK = expression("_tick_()")
 _TICK_STATEMENT = statements("_tick_()")[0]
+_COUNT_SLOW_CALL = expression("_slow_()")
 _CHECK_SIZE = expression("_size_()")
 _CHECK_COUNT = expression("_count_()")
 _MULTIPLY = expression("_times_()")
@@ -134,13 +151,16 @@ class Instrumenter:
         self._instrumented: dict[ast.AST, Any] = {}
         self._allocating_calls: set[str] = set()
         self._outward_calls: set[str] = set()
+        self._slow_calls: set[str] = set()
         for backend in loaded_backends():
+            self._slow_calls.update(backend.slow_calls)
             self._allocating_calls.update(backend.allocating_calls)
             self._outward_calls.update(backend.outward_calls)
         # Each of these is given a fresh copy of a node, which it may change.
         self._guard_by_class: dict[type, Callable[[Any], Any]] = {
             ast.Call: self._guard_call,
             ast.BinOp: _guard_operation,
+            ast.Assign: _guard_assignment,
             ast.AugAssign: _guard_update,
             ast.JoinedStr: _guard_text,
             ast.List: _guard_unpacking,
@@ -175,7 +195,7 @@ class Instrumenter:
             call.keywords = [changed(keyword, value=_through(_CHECK_COUNT, keyword.value)) for keyword in call.keywords]
         elif name == "extend":  # it grows a list, and returns nothing to measure
             call.args = [_through(_CHECK_SIZE, argument) for argument in call.args]
-        return _through(_CHECK_SIZE, call)
+        return _through(_CHECK_SIZE, _through(_COUNT_SLOW_CALL, call) if name in self._slow_calls else call)
 
 
 def _through(guard: ast.Call, value: ast.expr, *more: ast.expr) -> Any:
@@ -191,6 +211,13 @@ def _guard_operation(operation: ast.BinOp) -> ast.expr:
     if isinstance(operation.op, ast.Pow | ast.LShift):
         operation.right = _through(_CHECK_COUNT, operation.right)
     return _through(_CHECK_SIZE, operation)
+
+
+def _guard_assignment(assignment: ast.Assign) -> ast.stmt:
+    """An assignment whose value is noted. That of a call or an operation is noted already."""
+    if not isinstance(assignment.value, ast.Call):
+        assignment.value = _through(_CHECK_SIZE, assignment.value)
+    return assignment
 
 
 def _guard_update(update: ast.AugAssign) -> list[ast.stmt]:

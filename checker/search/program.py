@@ -1,19 +1,18 @@
 """An answer, and the student's helpers that it uses, as syntax trees that can be changed."""
 
 import ast
-import difflib
+import copy
 import inspect
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
 
+from checker.backends import loaded_backends
 from checker.finding import Place
 from checker.reach import innermost, is_given, is_written_in, namespace_of, nested_code
 from checker.search.source import Source, find_source
-from checker.search.trees import Changes, blocks, nodes_in, rebuilt
-
-_DIFF_PREFIX = len("+ ")
+from checker.search.trees import Changes, blocks, located, nodes_in, rebuilt
 
 
 class NoSource(Exception):
@@ -48,7 +47,23 @@ class Program:
         self._gather(self.name, answer, trusted)
         if not self.definitions:
             raise NoSource
+        if is_given(function):
+            self._clear_what_the_lesson_gave()
+        self._relate_nodes()
+        self._names_as_written = {node.id for node in self.suspects if isinstance(node, ast.Name)}
 
+    def edited(self, changes: Changes, place: ast.AST) -> "Program":
+        """The program with these changes made, so that it can be changed further. New code is shown at `place`."""
+        program = copy.copy(self)
+        program.definitions = []
+        for definition in self.definitions:
+            tree = self.apply(changes, definition.tree)
+            is_changed = tree is not definition.tree
+            program.definitions.append(replace(definition, tree=located(tree, place)) if is_changed else definition)
+        program._relate_nodes()
+        return program
+
+    def _relate_nodes(self) -> None:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.definition_of: dict[ast.AST, Definition] = {}
         self.suspects: list[ast.AST] = []  # every node that may be changed, in reading order
@@ -116,15 +131,17 @@ class Program:
         end = node.end_col_offset if node.end_lineno == line_number else len(line.encode())
         return Place(line.strip(), _column(line, start), _column(line, end))
 
-    def diff(self, changes: Changes) -> tuple[str, ...]:
-        """The lines that these changes take out, after "- ", and put in, after "+ ", without their common indent."""
-        lines: list[str] = []
-        for tree in dict.fromkeys(self.definition_of[node].tree for node in changes):
-            before = ast.unparse(tree).splitlines()
-            after = ast.unparse(self.apply(changes, tree)).splitlines()
-            lines.extend(line for line in difflib.ndiff(before, after) if line[0] in "+-")
-        indent = min((_indent(line[_DIFF_PREFIX:]) for line in lines), default=0)
-        return tuple(line[:_DIFF_PREFIX] + line[_DIFF_PREFIX + indent :] for line in lines)
+    def source(self, changes: Changes) -> str:
+        """A cell that defines all that may be changed, with these changes made, and imports what only they use."""
+        definitions = [definition for definition in reversed(self.definitions) if definition.is_suspect]
+        trees = [self.apply(changes, definition.tree) for definition in definitions]
+        used = {name.id for tree in trees for name in nodes_in(tree, ast.Name)}
+        imports = []
+        for backend in loaded_backends():
+            for alias in backend.aliases:
+                if alias.name in used and alias.name not in self.notebook and alias.name not in self._names_as_written:
+                    imports.append(alias.import_statement)
+        return "\n".join([*imports, *map(ast.unparse, trees)])
 
     def _gather(self, name: str, value: Any, trusted: Collection[str]) -> None:
         """Add a value to the definitions, with all that it uses. One that has no source is only borrowed."""
@@ -140,6 +157,16 @@ class Program:
         for used in _outer_names(source.tree, inner):
             if used in visible and not self._has(used):
                 self._gather(used, visible[used], trusted)
+
+    def _clear_what_the_lesson_gave(self) -> None:
+        """A given function stands in the cell of the answer that it tries. What else it uses is the lesson's too."""
+        given, *others = self.definitions
+        beside_it = [definition for definition in others if definition.lines == given.lines]
+        used_by_them = {name.id for definition in beside_it for name in nodes_in(definition.tree, ast.Name)}
+        used_by_it_alone = {name.id for name in nodes_in(given.tree, ast.Name)} - used_by_them
+        for position, definition in enumerate(self.definitions):
+            if beside_it and definition not in beside_it and definition.name in used_by_it_alone:
+                self.definitions[position] = replace(definition, is_suspect=False)
 
     def _has(self, name: str) -> bool:
         return name in self.borrowed or any(definition.name == name for definition in self.definitions)

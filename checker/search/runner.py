@@ -3,21 +3,21 @@
 import __future__
 
 import ast
-import math
+import copy
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from checker.calling import arguments_for, result_of
-from checker.judge import faultless
-from checker.key import Key
+from checker.judge import unmet_criteria
+from checker.key import Key, WrongAnswer
 from checker.observe import observe_case
 from checker.outcome import Encoded, Outcome, Raised
-from checker.readings import read, same
+from checker.readings import bare, is_broken, leaves, read, same
 from checker.rightness import is_right
+from checker.search.fills import FILL_NAME, Filler
 from checker.search.guards import Instrumenter, Meter, Overrun
 from checker.search.namespace import TrialNamespace
 from checker.search.program import Program
@@ -30,6 +30,7 @@ TRIAL_FILE = "<trial>"  # the file name of all code that is compiled here
 _WORK_TO_COMPILE = 100
 _WORK_TO_COMPILE_A_NODE = 2
 _WORK_TO_CALL = 70
+_WORK_TO_PASS_AN_ITEM = 1
 _WORK_TO_OBSERVE = 300
 _WORK_OF_A_TICK = 4
 
@@ -54,17 +55,27 @@ class Runner:
     The versions of a program that `is_a_reference` may read files, and use the data of their own file.
     """
 
-    def __init__(self, key: Key, program: Program, seconds: float, *, is_a_reference: bool = False) -> None:
+    def __init__(self, key: Key, program: Program, *, is_a_reference: bool = False) -> None:
         self.key = key
-        self.program = program
-        self.meter = Meter(deadline=time.process_time() + seconds)
+        self.meter = Meter()
         # The right reading for each case.
         self.wanted = [read(key.reading, outcome, case) for outcome, case in zip(key.expected, key.cases, strict=True)]
         self._task = key.task()
+        self._filler = Filler(key)
         self._namespace = TrialNamespace(program, is_a_reference=is_a_reference)
-        self._instrumenter = Instrumenter(originals=program.definition_of)
         self._ticks_per_call = _FIRST_TICKS_PER_CALL
-        self._overhead = 0  # the work that is not ticks
+        self._work_of_a_call = [_WORK_TO_CALL + _WORK_TO_PASS_AN_ITEM * len(leaves(bare(case))) for case in key.cases]
+        self._take(program)
+
+    def of_edited(self, program: Program) -> "Runner":
+        """A runner for an edited version of the program, which adds to the same count of work."""
+        runner = copy.copy(self)
+        runner._take(program)
+        return runner
+
+    def _take(self, program: Program) -> None:
+        self.program = program
+        self._instrumenter = Instrumenter(originals=program.definition_of)
         self._unchanged_code: dict[ast.AST, CodeType] = {}
         self._work_to_compile: dict[ast.AST, int] = {}
         for definition in program.definitions:
@@ -73,28 +84,27 @@ class Runner:
             self._work_to_compile[definition.tree] = _WORK_TO_COMPILE + _WORK_TO_COMPILE_A_NODE * node_count
 
     @property
-    def work(self) -> float:
-        """The work done so far. The clock is only for calls that are far slower than their ticks suggest."""
-        if time.process_time() > self.meter.deadline:
-            return math.inf
-        return self._overhead + _WORK_OF_A_TICK * self.meter.ticks
+    def work(self) -> int:
+        """The work done so far."""
+        return self.meter.other_work + _WORK_OF_A_TICK * self.meter.ticks
 
     def tighten(self) -> None:
         """Once the student's own version has run on every case, allow an edit a few times what that needed."""
         self._ticks_per_call = _SPARE_TICKS + _TICKS_MARGIN * self.meter.ticks // len(self.key.cases)
         self.meter.size_limit = max(_LOWEST_SIZE_LIMIT, _SIZE_MARGIN * self.meter.largest)
 
-    def build(self, changes: Changes, **hooks: Function) -> Function | None:
-        """The answer with these changes, which may call the hooks by name. None if that is no valid program."""
+    def build(self, changes: Changes) -> Function | None:
+        """The answer with these changes. None if that is no valid program."""
         touched = {self.program.definition_of[node].tree for node in changes}
         new_trees = {tree: self.program.apply(changes, tree) for tree in touched}
-        return self.build_from(new_trees, **hooks)
+        return self.build_from(new_trees)
 
     def build_from(self, new_trees: Changes, **hooks: Function) -> Function | None:
-        """The answer with the trees of whole definitions replaced, in a fresh namespace."""
+        """The answer with the trees of whole definitions replaced, in a fresh namespace. It may call the hooks."""
         variables = self._namespace.fresh()
         variables.update(self.meter.guards(), **hooks)
-        self._overhead += sum(self._work_to_compile[tree] for tree in new_trees)
+        variables[FILL_NAME] = self._filler.fill
+        self.meter.other_work += sum(self._work_to_compile[tree] for tree in new_trees)
         try:
             with self._limited():
                 for definition in reversed(self.program.definitions):  # helpers first
@@ -109,7 +119,7 @@ class Runner:
 
     def run(self, function: Function, case: int) -> Run:
         """Call a function for its value alone, which is far quicker than `observe`."""
-        self._overhead += _WORK_TO_CALL
+        self._begin_call(case)
         try:
             with self._limited():
                 arguments = arguments_for(function, self.key.cases[case])
@@ -119,7 +129,8 @@ class Runner:
 
     def observe(self, function: Function, case: int) -> Outcome:
         """Call a function as `check` does."""
-        self._overhead += _WORK_TO_OBSERVE
+        self._begin_call(case)
+        self.meter.other_work += _WORK_TO_OBSERVE
         try:
             with self._limited(calls=2):  # one more for the gradients
                 return observe_case(function, self._task, case)
@@ -131,9 +142,15 @@ class Runner:
         run = self.run(function, case)
         return Outcome(error=Raised(type(run.error).__name__)) if run.error else Outcome(run.value)
 
-    def reads_as(self, outcome: Outcome, case: int, reading: Any) -> bool:
+    def fitting(self, outcome: Outcome, case: int, wrong_answers: Sequence[WrongAnswer]) -> list[WrongAnswer]:
+        """Those of the wrong answers that give this outcome on a case."""
+        if not wrong_answers:
+            return []
         got = read(self.key.reading, outcome, self.key.cases[case])
-        return same(got, reading, self.key.tolerance_for(case, outcome.value))
+        if is_broken(got):
+            return [wrong for wrong in wrong_answers if is_broken(wrong.readings[case])]
+        tolerance = self.key.tolerance_for(case, outcome.value)
+        return [wrong for wrong in wrong_answers if same(got, wrong.readings[case], tolerance)]
 
     def is_right(self, function: Function, case: int) -> bool:
         """Whether a function gives the right value, in whatever form."""
@@ -141,10 +158,19 @@ class Runner:
 
     def is_faultless(self, function: Function, case: int) -> bool:
         """Whether a function meets every criterion."""
-        return faultless(self.key, case, self.observe(function, case))
+        return not self.count_unmet(function, case)
+
+    def count_unmet(self, function: Function, case: int) -> int:
+        """How many criteria a function misses on a case."""
+        return unmet_criteria(self.key, case, self.observe(function, case))
 
     def has_right_value(self, outcome: Outcome, case: int) -> bool:
         return is_right(self.key, case, outcome)
+
+    def _begin_call(self, case: int) -> None:
+        self.meter.other_work += self._work_of_a_call[case]
+        self.meter.computed = []
+        self._filler.begin(case)
 
     def _compile(self, tree: ast.AST) -> CodeType:
         module = ast.Module([self._instrumenter.instrument(tree)], type_ignores=[])

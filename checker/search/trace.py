@@ -51,12 +51,14 @@ class Trace:
     def variables(self, node: ast.AST, *categories: Category) -> list[str]:
         """The local variables of these categories that had a value when the node was reached.
 
-        Without any category, it gives all that hold data.
+        An attribute of `self` counts as one. Without any category, it gives all that hold data.
         """
         if node not in self._in_scope:
             local_names = self._local_names[self.program.definition_of[node]]
             seen = self._variables_near(node)
-            self._in_scope[node] = {name: category for name, category in seen.items() if name in local_names}
+            self._in_scope[node] = {
+                name: category for name, category in seen.items() if name.partition(".")[0] in local_names
+            }
         in_scope = self._in_scope[node].items()
         if categories:
             return [name for name, category in in_scope if category in categories]

@@ -41,6 +41,9 @@ class _Tracer:
         self._trace = Trace(runner.program)
         self._nodes = [node for node in self._program.suspects if _can_be_traced(node, self._program)]
         self._numbers = {node: number for number, node in enumerate(self._nodes)}
+        self._attributes = [
+            node.attr for node in self._program.suspects if isinstance(node, ast.Attribute) and not is_read(node)
+        ]
         self._values: dict[ast.AST, list[Flat]] = {}  # one for each visit
         self._open: list[ast.AST] = []  # the expressions that have begun and not ended, outermost first
         self._latest: ast.AST | None = None  # the last to begin or end
@@ -91,6 +94,9 @@ class _Tracer:
             students_frame = sys._getframe(1)
             for name, value in students_frame.f_locals.items():
                 trace.all_variables[name] = category_of(value)
+            for name in self._attributes:
+                if name in getattr(students_frame.f_locals.get("self"), "__dict__", ()):
+                    trace.all_variables[f"self.{name}"] = category_of(vars(students_frame.f_locals["self"])[name])
             trace.variables_at[node] = dict(trace.all_variables)
         return number
 

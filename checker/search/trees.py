@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 Node = TypeVar("Node", bound=ast.AST)
 Changes = dict[ast.AST, Any]  # an expression for an expression, and a list of statements for a statement
 
+_FROM_A_TEMPLATE = "from_a_template"  # the attribute of a node whose line and column are not the student's
+
 
 def changed(node: Node, **fields: Any) -> Node:
     """A shallow copy of a node, with other values in these fields."""
@@ -43,6 +45,14 @@ def _converted(items: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
         else:
             results.append(result)
     return results
+
+
+def located(node: Any, place: ast.AST) -> Any:
+    """A copy of a tree that shares no node, in which all that came from a template stands at `place`."""
+    copy = rebuilt(node, lambda child: located(child, place))
+    if vars(copy).pop(_FROM_A_TEMPLATE, False):
+        ast.copy_location(copy, place)
+    return copy
 
 
 def with_child(node: Node, old: ast.AST, new: ast.AST) -> Node:
@@ -111,7 +121,10 @@ def is_read(node: ast.AST) -> bool:
 
 @cache
 def _parsed(template: str) -> list[Any]:
-    return ast.parse(template).body
+    module = ast.parse(template)
+    for node in ast.walk(module):
+        vars(node)[_FROM_A_TEMPLATE] = True
+    return module.body
 
 
 def _filled(node: Any, parts: tuple[Any, ...]) -> Any:

@@ -5,13 +5,13 @@ reference there are grouped by the alteration, which tells the author what kind 
 """
 
 import ast
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from checker.calling import seeded
 from checker.codec import what_was_lost
+from checker.finding import changed_lines
 from checker.key import Key
 from checker.observe import undisturbed
 from checker.outcome import Outcome
@@ -74,7 +74,7 @@ def strength_of(course: Course, name: str) -> Strength:
         edits = list(_edits(runner))
         passing = [edit for edit in edits if _passes(runner, runner.build(edit.changes()), cases)]
         neighbourhood = _Neighbourhood(key, program)
-        distinct = {program.diff(edit.changes()): edit for edit in reversed(passing)}
+        distinct = {_diff(program, edit.changes()): edit for edit in reversed(passing)}
         survivors = [neighbourhood.survivor(edit) for diff, edit in reversed(distinct.items()) if diff]
     tried = len(edits) - len(passing) + len(survivors)
     return replace(result, tried=tried, altered=len(neighbourhood.cases), survivors=survivors)
@@ -106,7 +106,7 @@ class _Neighbourhood:
         changes = edit.changes()
         survivor = Survivor(
             line=getattr(edit.at, "lineno", 0),
-            diff=self._program.diff(changes),
+            diff=_diff(self._program, changes),
             adds_code=_adds_code(self._program, changes),
             is_of_a_boundary=edit.kind in _KINDS_OF_BOUNDARY,
         )
@@ -118,8 +118,12 @@ class _Neighbourhood:
         return survivor
 
 
+def _diff(program: Program, changes: Changes) -> tuple[str, ...]:
+    return changed_lines(program.source({}), program.source(changes))
+
+
 def _runner(key: Key, program: Program) -> Runner:
-    return Runner(key, program, seconds=math.inf, is_a_reference=True)
+    return Runner(key, program, is_a_reference=True)
 
 
 def _key_of(key: Key, cases: Sequence[Altered], results: Sequence[Outcome]) -> Key:

@@ -12,6 +12,7 @@ import ast
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from checker.search.edits.calls import call_rules
 from checker.search.edits.edit import Cost, Edit, Rule, apply_rules
@@ -21,7 +22,7 @@ from checker.search.edits.tables import loaded_table
 from checker.search.edits.values import value_rules
 from checker.search.program import Program
 from checker.search.trace import Trace
-from checker.search.trees import Changes, changed, is_read
+from checker.search.trees import Changes, called, changed, is_read
 
 # What is added to an edit's cost.
 _IF_CLEARED = 1.5  # a part of an expression that gave a right value is seldom at fault
@@ -32,6 +33,7 @@ _IF_REPEATED = 1  # the same edit in several places
 _KINDS_THAT_CHANGE_VALUES = frozenset(
     ["sign", "operator", "comparison", "condition", "constant", "off_by_one", "factor", "term", "order", "brackets"]
 )
+_KINDS_OF_MISUSE = frozenset(["function", "library", "option", "lost_axis", "type", "extra_step"])
 _DEAREST_REPEATED = Cost.UNCOMMON
 _MOST_TWINS_TO_SPARE_ONE = 5
 
@@ -40,11 +42,14 @@ def all_edits(trace: Trace, values_are_right: bool) -> list[Edit]:
     """Every edit, cheapest first. Those of one cost stay in the order in which they were made."""
     rules = _Rules()
     twins = _twins(trace.program)
+    namesakes = _namesakes(trace)
     edits = list(_exchanges(trace))
     for node in trace.program.suspects:
         node_edits = list(apply_rules(rules.for_node(node, trace), node, trace))
         if node in twins:
             node_edits += _repeats(node_edits, node, twins[node], trace.program)
+        if node in namesakes:
+            node_edits += _at_namesakes(namesakes[node], rules.for_node(node, trace), trace)
         edits += _weighed(node_edits, node, trace)
     if values_are_right:
         edits = _dearer_if_values_change(edits, _IF_VALUES_ARE_RIGHT)
@@ -130,6 +135,36 @@ def _repeated(edit: Edit, node: ast.AST, group: list[ast.AST]) -> Edit:
         return dict.fromkeys(group, once[node]) if node in once else once
 
     return Edit(edit.cost + _IF_REPEATED, edit.kind, edit.at, changes, also_at=group[-1])
+
+
+def _namesakes(trace: Trace) -> dict[ast.AST, tuple[ast.AST, ast.AST]]:
+    """Each two calls of one function on different lines, by the first of them."""
+    by_name = defaultdict(list)
+    for node in trace.program.suspects:
+        if called(node) and trace.was_reached(node):
+            by_name[called(node)].append(node)
+    pairs = {}
+    for calls in by_name.values():
+        for first, second in itertools.pairwise(calls):
+            if trace.program.statement(first) is not trace.program.statement(second):
+                pairs[first] = (first, second)
+    return pairs
+
+
+def _at_namesakes(calls: tuple[ast.AST, ast.AST], rules: list[Rule], trace: Trace) -> Iterator[Edit]:
+    """The likely edits that suit both of two calls, made at both. Who misuses a function does so each time."""
+
+    def together(first: Edit, second: Edit) -> Changes:
+        return first.changes() | second.changes()
+
+    for rule in rules:
+        at_first, at_second = (
+            [edit for edit in apply_rules([rule], call, trace) if edit.kind in _KINDS_OF_MISUSE] for call in calls
+        )
+        for first, second in zip(at_first, at_second, strict=False):
+            if first.cost == second.cost <= Cost.COMMON:
+                changes = partial(together, first, second)
+                yield Edit(first.cost + Cost.GRADE, first.kind, first.at, changes, also_at=second.at)
 
 
 def _exchanges(trace: Trace) -> Iterator[Edit]:

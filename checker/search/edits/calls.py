@@ -53,11 +53,12 @@ def with_option(cost: float, kind: str, call: ast.Call, option: str) -> Edit:
 
 
 def _siblings(name: str) -> list[str]:
+    """The others of a name's families. No edit calls `empty` or its kin, whose results differ from run to run."""
     names: list[str] = []
     for family in loaded_table().siblings:
         if name in family:
             names.extend(family)
-    return [sibling for sibling in dict.fromkeys(names) if sibling != name]
+    return [sibling for sibling in dict.fromkeys(names) if sibling != name and not sibling.startswith("empty")]
 
 
 def _other_attributes(node: ast.Attribute, trace: Trace) -> Iterator[Edit]:
@@ -116,8 +117,8 @@ def _other_ways(call: ast.Call, trace: Trace) -> Iterator[Edit]:
                 yield rewrite(Cost.PLAUSIBLE, "function", call, template, *values)
 
 
-def _other_arguments(call: ast.Call, _trace: Trace) -> Iterator[Edit]:
-    """Two arguments exchanged, one dropped, or all of them as one tuple."""
+def _other_arguments(call: ast.Call, trace: Trace) -> Iterator[Edit]:
+    """Two arguments exchanged, one dropped, all of them as one tuple, or one tuple as all of them."""
     arguments = call.args
     positions = range(min(len(arguments), _MOST_ARGUMENTS_EXCHANGED))
     for first, second in itertools.combinations(positions, 2):
@@ -131,6 +132,8 @@ def _other_arguments(call: ast.Call, _trace: Trace) -> Iterator[Edit]:
     if len(arguments) > 1:
         as_tuple = changed(expression("()"), elts=arguments)
         yield swap(Cost.UNCOMMON, "type", call, changed(call, args=[as_tuple]))
+    elif arguments and trace.raised_at is call:
+        yield rewrite(Cost.VERY_COMMON, "option", call, "_1(*_2)", call.func, *arguments)
 
 
 def _other_keywords(call: ast.Call, _trace: Trace) -> Iterator[Edit]:

@@ -73,6 +73,9 @@ def _other_assignments(node: ast.Assign | ast.AugAssign, _trace: Trace) -> Itera
     else:
         yield rewrite(Cost.PLAUSIBLE, "discarded", node, "_2", *parts)
         yield rewrite(Cost.PLAUSIBLE, "accumulate", node, "_1 = _2 + _1", *parts)
+    if isinstance(node.value, ast.BinOp) and symbol_of(node.value) and updates_own_target(node):
+        in_place = f"_1 {symbol_of(node.value)}= _2"
+        yield rewrite(Cost.COMMON, "discarded", node, in_place, target_of(node), node.value.right)
 
 
 def _kind_of_wrong_symbol(present: str | None, meant: str) -> str:
@@ -140,6 +143,12 @@ def _missing_return(function: ast.FunctionDef, _trace: Trace) -> Iterator[Edit]:
         yield rewrite(Cost.COMMON, "discarded", last, f"_0\nreturn {variable}")
 
 
+def _missing_super(function: ast.FunctionDef, _trace: Trace) -> Iterator[Edit]:
+    if function.name == "__init__":
+        first = next((line for line in function.body if not isinstance(line, ast.Expr)), function.body[0])
+        yield rewrite(Cost.COMMONEST, "missing_line", first, "super().__init__()\n_0")
+
+
 def _fresh_containers(function: ast.FunctionDef, trace: Trace) -> Iterator[Edit]:
     """An empty container for a default or a global one, which keeps what the last call put into it."""
     lasting: list[tuple[str, ast.AST]] = []  # each variable, and what to underline
@@ -176,6 +185,7 @@ def statement_rules(table: EditTable) -> list[Rule]:
     return [
         Rule(ast.FunctionDef, _undecorated),
         Rule(ast.FunctionDef, _missing_return),
+        Rule(ast.FunctionDef, _missing_super),
         Rule(ast.FunctionDef, _fresh_containers),
         Rule(_MOVABLE, lines.dropped),
         Rule(_MOVABLE, lines.dedented),
