@@ -122,7 +122,9 @@ def _symptoms(search: RepairSearch) -> list[Pointer]:
 
 
 def _uncovered(search: RepairSearch, pointers: Sequence[Pointer]) -> tuple[Uncovered, ...]:
-    """The listed mistakes that are left by an edit on one of the lines that are shown."""
+    """The listed mistakes that the best lead on each line leaves. With one line alone, it may have made its own."""
+    if len(pointers) < _MOST_POINTERS:
+        return ()
     program = search.program
     uncovered = {}
     for pointer in pointers:

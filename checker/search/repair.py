@@ -30,6 +30,7 @@ _COST_OF_ANOTHER_LINE = 1.5  # for an edit away from the lines that a substituti
 _GAIN_PER_POINT = 0.4  # of a score
 _SMALLEST_GAIN = 0.01
 CLEAR_GAIN = 0.9  # about one more of the reference's steps
+_KINDS_THAT_DROP_WORK = ("extra_line", "extra_step")
 _MOST_SHOWN = 2  # places in a finding
 
 
@@ -118,8 +119,10 @@ class RepairSearch:
         if self._gauge.may_pass(progress) and self._gauge.passes(function):
             trimmed = self._trimmed(edit)
             self.repairs.append(Lead(trimmed, progress, self._score(trimmed)))
-            self.repairs.sort(key=lambda repair: repair.score - repair.progress.nearness)
+            self.repairs.sort(key=self._rank)
             return
+        if self.failure.outcome.error and edit.kind in _KINDS_THAT_DROP_WORK:
+            progress = progress._replace(mistake_left="")  # to drop what crashes may be to make a mistake
         if progress.gain >= _SMALLEST_GAIN and self._may_have_two_faults:
             lead = Lead(edit, progress, self._score(edit))
             alike = self._leads.get(progress.behaviour)
@@ -160,6 +163,11 @@ class RepairSearch:
                 changes = fewer
         first, *others = changes
         return edit._replace(at=first, changes=changes.copy, also_at=others[-1] if others else None)
+
+    def _rank(self, repair: Lead) -> tuple[float, int]:
+        """A repair's place among the others. What can be added on any of several lines belongs on the last."""
+        _, line_number = self.program.line_order(repair.edit.at)
+        return repair.score, -line_number
 
     def _score(self, edit: Edit) -> float:
         """An edit's cost and its length. Code that gets shorter has lost its fault, and longer code may only hide it."""
