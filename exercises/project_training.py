@@ -67,7 +67,9 @@ def batches(draw: Draw) -> list[Case]:
     cases.append(batch(draw, ["0_"], V=3, D=2, K=2))
     # Enough rows that a bag's start has to be a running total, and no two of them alike.
     _, _, *rest = batch(draw, ["w"], V=5, D=2, K=2)
-    cases.append((torch.tensor([[0, 1, 2], [3, PAD, PAD], [PAD, 4, 1], [2, 2, PAD]]), torch.tensor([3, 0, 2, 4]), *rest))
+    cases.append(
+        (torch.tensor([[0, 1, 2], [3, PAD, PAD], [PAD, 4, 1], [2, 2, PAD]]), torch.tensor([3, 0, 2, 4]), *rest)
+    )
     return cases
 
 

@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from checker.backends.base import words
-from checker.backends.categories import ANY_ARRAY, FLOAT, IDS, INT, REAL, REAL_ARRAY, TENSOR
+from checker.backends.categories import ANY_ARRAY, FLOAT, INT, REAL_ARRAY
 from checker.search.edits.edit import Cost, Edit, Rule, rewrite
-from checker.search.edits.literals import user_of, with_values
 from checker.search.edits.operands import operands
 from checker.search.edits.tables import Combination, Gap, KeywordPair, Measure, NewLine, Operation
 from checker.search.trace import Trace
@@ -28,9 +27,6 @@ OPERATIONS = (
 COMBINATIONS = (
     Combination(REAL_ARRAY, ANY_ARRAY, Cost.VERY_RARE, "factor", ("_0 * _1", "_0 / _1")),
     Combination(REAL_ARRAY, (*REAL_ARRAY, FLOAT), Cost.REMOTE, "term", ("_0 - _1", "_0 + _1")),
-    Combination(REAL, (TENSOR, IDS), Cost.FAR_FETCHED, "factor", ("_0 / _1.sum()", "_0 * _1.sum()")),
-    Combination(REAL_ARRAY, REAL_ARRAY, Cost.FAR_FETCHED, "missing_step", ("_1 @ _0", "_0 @ _1")),
-    Combination(REAL_ARRAY, REAL_ARRAY, Cost.VERY_RARE, "shape", ("_0.reshape(_1.shape)",)),
 )
 
 MEASURES = (
@@ -76,26 +72,6 @@ def _other_products(node: ast.BinOp | ast.Call, trace: Trace) -> Iterator[Edit]:
         yield rewrite(Cost.UNCOMMON, "shape", node, template, *factors)
 
 
-def _other_einsums(node: ast.Constant, trace: Trace) -> Iterator[Edit]:
-    if isinstance(node.value, str) and "->" in node.value:
-        yield from with_values(node, _other_equations(node.value), "axis", at=user_of(node, trace))
-
-
-def _other_equations(equation: str) -> Iterator[str]:
-    """An einsum's equation with one letter dropped, changed or added, or exchanged with its neighbour."""
-    letters = sorted({character for character in equation if character.isalpha()})
-    for position, character in enumerate(equation):
-        if not character.isalpha():
-            continue
-        before = equation[:position]
-        after = equation[position + 1 :]
-        for replacement in ["", *letters]:
-            yield before + replacement + after
-        yield before + after[:1] + character + after[1:]
-    for letter in letters:
-        yield equation + letter
-
-
 def lines_for_entries(gap: Gap, trace: Trace) -> Iterator[NewLine]:
     """A write to an entry of an array that has just changed, or to two or three of its entries."""
     numbers = trace.variables(gap.scene, INT)
@@ -111,4 +87,4 @@ def lines_for_entries(gap: Gap, trace: Trace) -> Iterator[NewLine]:
                 yield NewLine(Cost.RARE, f"{array}[{index}] {write}")
 
 
-EXPRESSION_RULES = (Rule((ast.BinOp, ast.Call), _other_products), Rule(ast.Constant, _other_einsums))
+OTHER_PRODUCTS = Rule((ast.BinOp, ast.Call), _other_products)

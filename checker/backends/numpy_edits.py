@@ -40,7 +40,7 @@ TABLE = EditTable(
         Option(_REDUCING, "lost_axis", ("keepdims=True",)),
     ),
     keyword_pairs=array_edits.KEYWORD_PAIRS,
-    expression_rules=array_edits.EXPRESSION_RULES,
+    expression_rules=(array_edits.OTHER_PRODUCTS,),
     line_rules=(array_edits.lines_for_entries,),
     axis_keywords=words("axis"),
     conversions=words("item tolist"),

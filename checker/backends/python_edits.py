@@ -11,7 +11,6 @@ from checker.backends.base import words
 from checker.backends.categories import ANY_ARRAY, BOOL, DICT, FLOAT, IDS, INT, LIST, REAL, SIZED, STR
 from checker.search.edits.edit import Cost, Edit, Rule, rewrite
 from checker.search.edits.operands import receiver
-from checker.search.edits.statements import ASSIGNMENTS, symbol_of, target_of, unpacks, updates_own_target
 from checker.search.edits.tables import (
     Combination,
     EditTable,
@@ -45,9 +44,8 @@ _OPERATIONS = (
     Operation((LIST,), Cost.COMMON, "copy", ("list(_0)",)),
     Operation((LIST,), Cost.UNCOMMON, "missing_step", ("len(_0)", "sum(_0)", "enumerate(_0)", "range(len(_0))")),
     Operation((LIST,), Cost.UNCOMMON, "missing_step", ("sum(_0, [])",)),
-    Operation((LIST,), Cost.RARE, "missing_step", ("list(dict.fromkeys(_0))", "[item for item in _0 if item]")),
+    Operation((LIST,), Cost.RARE, "missing_step", ("list(dict.fromkeys(_0))",)),
     Operation((LIST,), Cost.UNCOMMON, "type", ("dict(_0)", "''.join(_0)")),
-    Operation((LIST,), Cost.RARE, "type", ("[_0]",)),
     Operation((DICT,), Cost.UNCOMMON, "missing_step", ("_0.items()", "_0.values()", "list(_0.values())", "len(_0)")),
     Operation((DICT,), Cost.RARE, "order", ("[_0[i] for i in sorted(_0)]", "{b: a for a, b in _0.items()}")),
     Operation((STR,), Cost.UNCOMMON, "type", ("[_0]", "int(_0)")),
@@ -59,10 +57,9 @@ _COMBINATIONS = (
     Combination(REAL, SIZED, Cost.UNCOMMON, "factor", ("_0 / len(_1)", "_0 * len(_1)")),
     Combination(SIZED, (INT, IDS, STR), Cost.UNCOMMON, "index", ("_0[_1]",)),
     Combination((LIST, IDS), (INT,), Cost.RARE, "index", ("_0[:_1]",)),
-    Combination((LIST,), (INT, STR), Cost.VERY_RARE, "condition", ("[item for item in _0 if item != _1]",)),
     Combination((INT, STR, IDS), SIZED, Cost.PLAUSIBLE, "index", ("_1[_0]",)),
     Combination((INT,), (INT,), Cost.VERY_RARE, "term", ("_0 + _1", "_0 - _1")),
-    Combination((INT,), SIZED, Cost.UNCOMMON, "bound", ("min(_0, len(_1))", "min(_0, len(_1) - 1)")),
+    Combination((INT,), SIZED, Cost.UNCOMMON, "bound", ("min(_0, len(_1))",)),
     Combination((LIST,), (LIST,), Cost.REMOTE, "term", ("_0 + _1",)),
 )
 
@@ -131,24 +128,6 @@ def _other_ranges(call: ast.Call, trace: Trace) -> Iterator[Edit]:
             yield rewrite(Cost.UNCOMMON, "size", call, f"range(len({name}))")
 
 
-def _append(node: ast.Assign | ast.AugAssign, trace: Trace) -> Iterator[Edit]:
-    """`items.append(x)` for `items += x`, or for the assignment of a list."""
-    may_be_an_item = isinstance(node, ast.AugAssign) or trace.category(node.value) == LIST
-    if may_be_an_item and not unpacks(node):
-        yield rewrite(Cost.UNCOMMON, "function", node, "_1.append(_2)", target_of(node), node.value)
-
-
-def _keep_first_value(node: ast.Assign | ast.AugAssign, trace: Trace) -> Iterator[Edit]:
-    """`setdefault` for an assignment that overwrites an entry."""
-    target = target_of(node)
-    if not isinstance(target, ast.Subscript) or symbol_of(node):
-        return
-    has_many_indices = trace.category(target.slice) in (IDS, LIST)
-    updates_many_entries = has_many_indices and updates_own_target(node) and symbol_of(node.value)
-    if not updates_many_entries:
-        yield rewrite(Cost.UNCOMMON, "condition", node, "_1.setdefault(_2, _3)", target.value, target.slice, node.value)
-
-
 def _numbered_loop(loop: ast.For, _trace: Trace) -> Iterator[Edit]:
     """`enumerate` for a position that was looked up by value, which finds the first of two equal items."""
     for line in loop.body:
@@ -195,7 +174,7 @@ TABLE = EditTable(
     constants=("0.75", "math.e", "[]", "''"),
     string_families=(("0", "1", ""), ("inf", "-inf")),
     expression_rules=(Rule(ast.Subscript, _other_lookups),),
-    statement_rules=(Rule(ASSIGNMENTS, _append), Rule(ASSIGNMENTS, _keep_first_value), Rule(ast.For, _numbered_loop)),
+    statement_rules=(Rule(ast.For, _numbered_loop),),
     line_rules=(_lines_for_lists, _last_lines),
     conversions=words("float int"),
     size_calls=words("len"),

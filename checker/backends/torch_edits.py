@@ -8,30 +8,27 @@ from checker.backends.categories import ARRAY, FLOAT, IDS, INT, LIST, OTHER, TEN
 from checker.search.edits.edit import Cost, Rule
 from checker.search.edits.literals import SEQUENCES
 from checker.search.edits.statements import ASSIGNMENTS
-from checker.search.edits.tables import Combination, EditTable, Module, Operation, Option, OtherWay
+from checker.search.edits.tables import EditTable, Module, Operation, Option, OtherWay
 
 _ANY_TENSOR = (TENSOR, IDS)
 
 _OPERATIONS = (
     *array_edits.OPERATIONS,
-    Operation((TENSOR,), Cost.RARE, "shape", ("_0[None]", "_0.squeeze()")),
     Operation((TENSOR,), Cost.UNCOMMON, "missing_step", ("_0.mean(0, keepdim=True)",), fewest_axes=2),
-    Operation((TENSOR,), Cost.UNCOMMON, "missing_step", ("_0 / _0.sum(-1, keepdim=True)",), fewest_axes=2),
     Operation(_ANY_TENSOR, Cost.COMMON, "copy", ("_0.clone()",)),
     Operation(_ANY_TENSOR, Cost.PLAUSIBLE, "type", ("_0.double()",)),
     Operation((IDS,), Cost.PLAUSIBLE, "type", ("_0.tolist()",)),
-    Operation(_ANY_TENSOR, Cost.RARE, "type", ("_0.item()", "_0.tolist()", "_0.long()", "_0.numpy()", "_0.detach()")),
+    Operation(_ANY_TENSOR, Cost.RARE, "type", ("_0.item()", "_0.tolist()", "_0.long()")),
     Operation((TENSOR,), Cost.PLAUSIBLE, "missing_step", ("_0.exp()", "_0.log()", "_0.sqrt()", "_0.sigmoid()")),
-    Operation((TENSOR,), Cost.UNCOMMON, "missing_step", ("F.logsigmoid(_0)", "_0.tanh()")),
     Operation((TENSOR,), Cost.PLAUSIBLE, "missing_step", ("_0.softmax(-1)", "_0.log_softmax(-1)"), fewest_axes=1),
     Operation((TENSOR,), Cost.PLAUSIBLE, "missing_step", ("F.normalize(_0, dim=-1)",), fewest_axes=1),
     Operation((TENSOR,), Cost.UNCOMMON, "bound", ("_0.clamp(max=1)", "_0.clamp(min=0)")),
     Operation((IDS,), Cost.UNCOMMON, "missing_step", ("1 - 2 * _0", "~_0", "_0.clamp(min=0)", "_0 >= 0", "_0.bool()")),
-    Operation(_ANY_TENSOR, Cost.RARE, "index", ("_0[0]", "_0[1]", "_0[-1]", "_0[1:]", "_0[:-1]")),
+    Operation(_ANY_TENSOR, Cost.RARE, "index", ("_0[0]", "_0[1:]", "_0[:-1]")),
     Operation(_ANY_TENSOR, Cost.UNCOMMON, "missing_step", ("_0.cumsum(0)",), fewest_axes=1),
     # A tensor from another value.
     Operation((OTHER,), Cost.COMMON, "type", ("_0.weight",)),
-    Operation((INT,), Cost.UNCOMMON, "type", ("torch.tensor(_0)", "torch.tensor([_0])")),
+    Operation((INT,), Cost.UNCOMMON, "type", ("torch.tensor(_0)",)),
     Operation((FLOAT,), Cost.PLAUSIBLE, "type", ("torch.tensor(_0, dtype=torch.float64)",)),
     Operation((ARRAY,), Cost.UNCOMMON, "type", ("torch.as_tensor(_0)",)),
     Operation((LIST,), Cost.UNCOMMON, "type", ("torch.stack(_0)", "torch.tensor(_0)")),
@@ -98,14 +95,8 @@ _OPTIONS = (
 
 TABLE = EditTable(
     operations=_OPERATIONS,
-    combinations=(
-        *array_edits.COMBINATIONS,
-        Combination((IDS,), (IDS,), Cost.RARE, "term", ("_0 - _1",)),
-        Combination((TENSOR,), (IDS,), Cost.RARE, "factor", ("_0 * _1[..., None]",)),
-        Combination((TENSOR,), (INT,), Cost.REMOTE, "term", ("_0 - math.log(_1)",)),
-    ),
+    combinations=array_edits.COMBINATIONS,
     measures=array_edits.MEASURES,
-    value_rules=(Rule(ast.expr, torch_rules.totals),),
     siblings=_SIBLINGS,
     array_functions=words("sum mean exp log sigmoid softmax"),
     modules=(Module("torch", rank=1), Module("F", rank=4)),
@@ -114,7 +105,6 @@ TABLE = EditTable(
     keyword_pairs=array_edits.KEYWORD_PAIRS,
     function_rules=(Rule(ast.Call, torch_rules.siblings_from_torch), Rule(ast.Call, torch_rules.in_place_or_not)),
     call_rules=(
-        Rule(ast.Call, torch_rules.upper_bound),
         Rule(ast.Call, torch_rules.number_of_classes),
         Rule(ast.Call, torch_rules.stable_logs),
     ),
@@ -124,7 +114,7 @@ TABLE = EditTable(
         Rule(ast.Subscript, torch_rules.one_entry_per_row),
         Rule(SEQUENCES, torch_rules.cloned_items),
         Rule((ast.BinOp, ast.Call), torch_rules.outer_products),
-        *array_edits.EXPRESSION_RULES,
+        array_edits.OTHER_PRODUCTS,
     ),
     statement_rules=(Rule(ASSIGNMENTS, torch_rules.accumulating_writes), Rule(ast.Assign, torch_rules.attributes)),
     target_rules=(Rule(ast.Subscript, torch_rules.one_entry_per_row),),

@@ -11,21 +11,11 @@ from checker.search.edits.indices import index_parts, picks_from_an_array, reind
 from checker.search.edits.operands import call_values, operands
 from checker.search.edits.statements import symbol_of, target_of, updates_own_target
 from checker.search.edits.tables import Gap, NewLine
-from checker.search.edits.values import is_computed_and_used
 from checker.search.trace import Trace
 from checker.search.trees import called, changed, expression, nodes_in
 
 _STABLE_LOGS = ("_1.log_softmax(-1)", "F.logsigmoid(_1)", "_1.logsumexp(-1)", "F.logsigmoid(-_1)")
 _KEYWORD_FOR_CLASSES = {"one_hot": "num_classes", "bincount": "minlength"}
-
-
-def totals(node: ast.expr, trace: Trace) -> Iterator[Edit]:
-    """The sum or the largest entry of a tensor, in place of a number."""
-    is_number = trace.category(node) in (TENSOR, FLOAT, INT) and trace.axes[node] == 0
-    if is_number and is_computed_and_used(node, trace):
-        for name in trace.variables(node, TENSOR):
-            yield rewrite(Cost.REMOTE, "variable", node, f"{name}.sum()")
-            yield rewrite(Cost.REMOTE, "variable", node, f"{name}.max()")
 
 
 def siblings_from_torch(call: ast.Call, trace: Trace) -> Iterator[Edit]:
@@ -53,14 +43,6 @@ def in_place_or_not(call: ast.Call, trace: Trace) -> Iterator[Edit]:
         yield swap(Cost.VERY_COMMON, "copy", call, renamed(call, name.removesuffix("_")))
     elif isinstance(trace.program.parents[call], ast.Expr):
         yield swap(Cost.VERY_COMMON, "discarded", call, renamed(call, f"{name}_"))
-
-
-def upper_bound(call: ast.Call, _trace: Trace) -> Iterator[Edit]:
-    """`clamp(max=1)` for `clamp(1)`, which sets the lower bound."""
-    if called(call) in ("clamp", "clip") and call.args:
-        *arguments, bound = call.args
-        keywords = expression("f(max=_0)", bound).keywords
-        yield swap(Cost.COMMON, "option", call, changed(call, args=arguments, keywords=keywords))
 
 
 def number_of_classes(call: ast.Call, trace: Trace) -> Iterator[Edit]:

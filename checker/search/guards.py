@@ -22,6 +22,8 @@ _MOST_VALUES_KEPT = 400  # of one call
 _TICKS_OF_A_SLOW_CALL = 25
 _ITEMS_PER_TICK = 200
 _CONTAINERS = (list, tuple, str, bytes, range, dict, set)
+_NESTING = (list, tuple)
+_ADDING_CALLS = ("append", "extend", "insert", "heappush")
 _ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
 
 INERT_NAME = "_inert_"  # what instrumented code calls in place of a function that reaches outside
@@ -41,6 +43,7 @@ class Meter:
         self.largest = 0  # the size of the largest value met so far
         self.size_limit = _FIRST_SIZE_LIMIT
         self.computed: list[Any] = []  # the values that the present call has computed
+        self._held: Any = None
 
     def guards(self) -> dict[str, Any]:
         """The guards, by the names that instrumented code has for them."""
@@ -48,6 +51,8 @@ class Meter:
             "_tick_": self.tick,
             "_slow_": self.count_slow_call,
             "_size_": self.check_size,
+            "_hold_": self.hold,
+            "_held_": self.check_held,
             "_count_": self.check_count,
             "_times_": self.multiply,
         }
@@ -72,13 +77,23 @@ class Meter:
         measure = _measure_for(value_class)
         if measure is None:
             return itertools.islice(value, self.size_limit + 1) if isinstance(value, _ENDLESS) else value
-        size = measure(value)
+        size = _nested_size(value, self.size_limit) if value_class in _NESTING else measure(value)
         self.ticks += size // _ITEMS_PER_TICK
         if size > self.largest:
             if size > self.size_limit:
                 raise Overrun
             self.largest = size
         return value
+
+    def hold(self, item: Any) -> Any:
+        """Pass on an item that is about to be put into a container."""
+        self._held = item
+        return item
+
+    def check_held(self, result: Any = None) -> Any:
+        """Measure that item once it is in. If it now holds itself it has no end, and NumPy would follow it."""
+        self.check_size(self._held)
+        return result
 
     def check_count(self, value: Any) -> Any:
         """Pass on a number or a shape that says how much to make, unless it asks for too much."""
@@ -110,6 +125,18 @@ def _measure_for(value_class: type) -> Callable[[Any], int] | None:
     return None
 
 
+def _nested_size(container: Any, limit: int) -> int:
+    """How many items a list or a tuple holds at every depth, counted until the limit is passed."""
+    size = 0
+    level = [container]
+    while level:
+        size += sum(map(len, level))
+        if size > limit:
+            break
+        level = [item for inner in level for item in inner if type(item) in _NESTING]
+    return size
+
+
 def _unblock_and_measure(students_queue: queue.Queue) -> int:
     """A queue's size. Waiting on it becomes an overrun, since nobody else will ever fill it or empty it."""
     for condition in (students_queue.not_empty, students_queue.not_full, students_queue.all_tasks_done):
@@ -138,6 +165,8 @@ _TICK = expression("_tick_()")
 _TICK_STATEMENT = statements("_tick_()")[0]
 _COUNT_SLOW_CALL = expression("_slow_()")
 _CHECK_SIZE = expression("_size_()")
+_HOLD = expression("_hold_()")
+_CHECK_HELD = expression("_held_()")
 _CHECK_COUNT = expression("_count_()")
 _MULTIPLY = expression("_times_()")
 _DO_NOTHING = expression(f"{INERT_NAME}()")
@@ -193,8 +222,9 @@ class Instrumenter:
         if name in self._allocating_calls:
             call.args = [_through(_CHECK_COUNT, argument) for argument in call.args]
             call.keywords = [changed(keyword, value=_through(_CHECK_COUNT, keyword.value)) for keyword in call.keywords]
-        elif name == "extend":  # it grows a list, and returns nothing to measure
-            call.args = [_through(_CHECK_SIZE, argument) for argument in call.args]
+        elif name in _ADDING_CALLS and call.args:  # it returns nothing to measure
+            call.args[-1] = _through(_HOLD, _through(_CHECK_SIZE, call.args[-1]))
+            return _through(_CHECK_HELD, call)
         return _through(_CHECK_SIZE, _through(_COUNT_SLOW_CALL, call) if name in self._slow_calls else call)
 
 
@@ -213,11 +243,14 @@ def _guard_operation(operation: ast.BinOp) -> ast.expr:
     return _through(_CHECK_SIZE, operation)
 
 
-def _guard_assignment(assignment: ast.Assign) -> ast.stmt:
+def _guard_assignment(assignment: ast.Assign) -> list[ast.stmt]:
     """An assignment whose value is noted. That of a call or an operation is noted already."""
     if not isinstance(assignment.value, ast.Call):
         assignment.value = _through(_CHECK_SIZE, assignment.value)
-    return assignment
+    if not isinstance(assignment.targets[0], ast.Subscript):
+        return [assignment]
+    assignment.value = _through(_HOLD, assignment.value)
+    return [assignment, changed(_TICK_STATEMENT, value=_CHECK_HELD)]
 
 
 def _guard_update(update: ast.AugAssign) -> list[ast.stmt]:

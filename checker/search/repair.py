@@ -8,7 +8,7 @@ from typing import NamedTuple
 from checker.finding import Place
 from checker.search.data_flow import suspects_behind
 from checker.search.edits import all_edits
-from checker.search.edits.edit import Cost, Edit
+from checker.search.edits.edit import Edit
 from checker.search.failure import Failure
 from checker.search.fills import steps_of
 from checker.search.progress import Gauge, Progress

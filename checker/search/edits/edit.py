@@ -20,7 +20,6 @@ class Cost:
     RARE = 3.5
     VERY_RARE = 4.0
     REMOTE = 4.5
-    FAR_FETCHED = 5.0
 
     GRADE = 0.5  # from one of these to the next
     TIE_BREAK = 0.25  # to put an edit before or after the others of its grade

@@ -99,7 +99,7 @@ def _done_last(program: Program, outer: ast.AST, inner: ast.AST, inner_operand: 
 
 
 def _moves_to_other_lines(operation: ast.expr, operand: ast.expr, trace: Trace) -> Iterator[Edit]:
-    """An operation that gave an array, done to an array in another statement instead."""
+    """An operation that gave an array, done to the value of another statement instead."""
     if trace.category(operation) not in ANY_ARRAY or isinstance(operand, ast.Constant):
         return
     program = trace.program
@@ -112,10 +112,9 @@ def _moves_to_other_lines(operation: ast.expr, operand: ast.expr, trace: Trace) 
     for other, category in trace.categories.items():
         if category not in ANY_ARRAY or program.definition_of[other] is not definition:
             continue
-        if program.statement(other) is not statement:
-            is_whole_value = isinstance(program.parents[other], ast.Assign | ast.Return | ast.AugAssign)
-            cost = Cost.VERY_RARE if is_whole_value else Cost.FAR_FETCHED
-            yield Edit(cost, "brackets", operation, partial(moved_to, other), also_at=other)
+        is_whole_value = isinstance(program.parents[other], ast.Assign | ast.Return | ast.AugAssign)
+        if is_whole_value and program.statement(other) is not statement:
+            yield Edit(Cost.VERY_RARE, "brackets", operation, partial(moved_to, other), also_at=other)
 
 
 def expression_rules(table: EditTable) -> list[Rule]:
@@ -127,7 +126,6 @@ def expression_rules(table: EditTable) -> list[Rule]:
         Rule(ast.BoolOp, conditions.other_logic),
         Rule(ast.IfExp, _exchanged_branches),
         Rule(ast.Subscript, indices.other_indices),
-        Rule(ast.Subscript, indices.index_alone),
         Rule(ast.Constant, literals.other_constants),
         Rule(literals.SEQUENCES, literals.other_orders),
         Rule(literals.SEQUENCES, literals.other_items),

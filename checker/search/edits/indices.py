@@ -33,12 +33,6 @@ def other_indices(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
         yield from _rearranged(node, parts)
 
 
-def index_alone(node: ast.Subscript, trace: Trace) -> Iterator[Edit]:
-    """`i` for `items[i]`."""
-    if trace.was_reached(node.slice):
-        yield swap(Cost.UNCOMMON, "index", node, node.slice)
-
-
 def index_parts(node: ast.Subscript) -> list[ast.expr]:
     """The `i` and the `j` of `x[i, j]`."""
     return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]

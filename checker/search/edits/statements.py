@@ -9,7 +9,7 @@ from checker.search.edits.conditions import possible_tests
 from checker.search.edits.edit import Cost, Edit, Rule, rewrite, swap
 from checker.search.edits.tables import EditTable
 from checker.search.trace import Trace
-from checker.search.trees import Changes, changed, expression, is_read, nodes_in, statements
+from checker.search.trees import changed, expression, is_read, nodes_in, statements
 
 ASSIGNMENTS = (ast.Assign, ast.AugAssign)
 _JUMPS = (ast.Break, ast.Continue)
@@ -113,15 +113,6 @@ def _body_alone(node: ast.With, _trace: Trace) -> Iterator[Edit]:
     yield swap(Cost.PLAUSIBLE, "extra_line", node, node.body)
 
 
-def _hoisted_calls(loop: ast.For, trace: Trace) -> Iterator[Edit]:
-    """A value that should be taken once, before the loop changes what it comes from."""
-    for line in loop.body:
-        for call in nodes_in(line, ast.Call):
-            if trace.was_reached(call):
-                changes: Changes = {call: expression("before"), loop: [*statements("before = _0", call), loop]}
-                yield Edit(Cost.PLAUSIBLE, "position", call, changes.copy)
-
-
 def _only_sometimes(node: ast.stmt, trace: Trace) -> Iterator[Edit]:
     """A statement in a loop, under an `if`."""
     if any(isinstance(ancestor, ast.For | ast.While) for ancestor in trace.program.ancestors(node)):
@@ -164,11 +155,6 @@ def _fresh_containers(function: ast.FunctionDef, trace: Trace) -> Iterator[Edit]
             yield swap(Cost.COMMON, "copy", first, statements(f"{variable} = {empty}\n_0", first), at=place)
 
 
-def _whole_container(target: ast.Subscript, _trace: Trace) -> Iterator[Edit]:
-    """`x = ...` for `x[i] = ...`."""
-    yield swap(Cost.UNCOMMON, "index", target, changed(target.value, ctx=ast.Store()))
-
-
 def _other_targets(target: ast.Name, trace: Trace) -> Iterator[Edit]:
     """`y = ...` or `x[i] = ...` for `x = ...`."""
     assignment = trace.program.parents[target]
@@ -198,7 +184,6 @@ def statement_rules(table: EditTable) -> list[Rule]:
         Rule(_JUMPS, _other_jump),
         Rule(ast.If, _always_or_while),
         Rule(ast.With, _body_alone),
-        Rule(ast.For, _hoisted_calls),
         *table.statement_rules,
         Rule((*ASSIGNMENTS, ast.Expr, ast.If), _only_sometimes),
     ]
@@ -209,7 +194,6 @@ def target_rules(table: EditTable) -> list[Rule]:
     return [
         Rule((ast.Tuple, ast.List), literals.other_orders),
         Rule(ast.Subscript, indices.other_indices),
-        Rule(ast.Subscript, _whole_container),
         Rule(ast.Name, _other_targets),
         *table.target_rules,
     ]
