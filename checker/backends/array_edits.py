@@ -27,6 +27,7 @@ OPERATIONS = (
 COMBINATIONS = (
     Combination(REAL_ARRAY, ANY_ARRAY, Cost.VERY_RARE, "factor", ("_0 * _1", "_0 / _1")),
     Combination(REAL_ARRAY, (*REAL_ARRAY, FLOAT), Cost.REMOTE, "term", ("_0 - _1", "_0 + _1")),
+    Combination(REAL_ARRAY, REAL_ARRAY, Cost.VERY_RARE, "shape", ("_0.reshape(_1.shape)",)),
 )
 
 MEASURES = (

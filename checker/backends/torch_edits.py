@@ -15,6 +15,7 @@ _ANY_TENSOR = (TENSOR, IDS)
 _OPERATIONS = (
     *array_edits.OPERATIONS,
     Operation((TENSOR,), Cost.UNCOMMON, "missing_step", ("_0.mean(0, keepdim=True)",), fewest_axes=2),
+    Operation((TENSOR,), Cost.RARE, "shape", ("_0.squeeze()",)),
     Operation(_ANY_TENSOR, Cost.COMMON, "copy", ("_0.clone()",)),
     Operation(_ANY_TENSOR, Cost.PLAUSIBLE, "type", ("_0.double()",)),
     Operation((IDS,), Cost.PLAUSIBLE, "type", ("_0.tolist()",)),

@@ -1,15 +1,15 @@
 """Turn what the experiments showed into a `Finding`: the strongest claims that they prove."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from checker.finding import Claim, Finding, Pointer, Uncovered, changed_lines
+from checker.finding import Claim, Finding, Place, Pointer, Uncovered, changed_lines
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
 from checker.search.data_flow import suspects_behind
 from checker.search.edits.edit import Edit
 from checker.search.program import Program
-from checker.search.repair import CLEAR_GAIN, RepairSearch
+from checker.search.repair import CLEAR_GAIN, Lead, RepairSearch
 from checker.search.sequels import Sequel, Sequels
 from checker.search.trace import Trace
 from checker.search.trees import called
@@ -47,36 +47,42 @@ def of_two_repairs(search: RepairSearch, sequel: Sequel) -> Finding:
     first = sequel.lead.edit
     second = (sequel.repair_elsewhere or rest.repairs[0]).edit
     proof = rest.program.source(second.changes())
+    repair = changed_lines(search.program.source({}), proof)
+    if not sequel.repair_elsewhere:  # the first edit may have made a mistake there, so none is named
+        return Finding((Pointer("repairs_twice", first.kind, sequel.place, proof=proof),), repair=repair)
+
     faults = [(first.kind, sequel.place), (second.kind, rest.program.place(second.at))]
+    uncovered = _uncovered([sequel.lead, *_leads_like(*faults[1], search)], search.program)
     if rest.program.line_order(second.at) < search.program.line_order(first.at):
         faults.reverse()
-    claims: tuple[Claim, ...] = ("first_of_two", "second_of_two") if sequel.repair_elsewhere else ("repairs_twice",)
-    pointers = [Pointer(claim, kind, place, proof=proof) for claim, (kind, place) in zip(claims, faults, strict=False)]
-    return Finding(tuple(pointers), _uncovered(search, pointers), changed_lines(search.program.source({}), proof))
+    pointers = (Pointer("first_of_two", *faults[0], proof=proof), Pointer("second_of_two", *faults[1], proof=proof))
+    return Finding(pointers, uncovered, repair)
 
 
 def without_a_repair(search: RepairSearch, sequels: Sequels) -> Finding | None:
     """The next best thing to a repair: what is proved, and then what is only likely."""
+    best_leads = search.leads()[:1]
+    # An edit that takes code out may have made the mistake that is left.
+    uncovered = _uncovered([lead for lead in best_leads if not lead.shortens], search.program)
+    helps = bool(uncovered) or any(lead.progress.share_put_right >= _TELLING_SHARE for lead in best_leads)
+    likely = _likely_faults(search, sequels, claim="helps" if helps else "suspect")
     symptoms = _symptoms(search)
-    likely = _likely_faults(search, sequels)
-    is_proved = bool(likely) and likely[0].claim == "helps"
-    pointers = [*likely, *symptoms] if is_proved else [*symptoms, *likely]
+    pointers = [*likely, *symptoms] if helps else [*symptoms, *likely]
     pointers = _on_different_lines([*pointers, *_going_wrong(search)])
-    return Finding(tuple(pointers), _uncovered(search, pointers)) if pointers else None
+    return Finding(tuple(pointers), uncovered) if pointers else None
 
 
 def _at(claim: Claim, edit: Edit, program: Program) -> Pointer:
     return Pointer(claim, edit.kind, program.place(edit.at), proof=program.source(edit.changes()))
 
 
-def _likely_faults(search: RepairSearch, sequels: Sequels) -> list[Pointer]:
+def _likely_faults(search: RepairSearch, sequels: Sequels, claim: Claim) -> list[Pointer]:
     """The place of a clear lead, or else of the first departure from the reference. Then the fault that it leaves."""
     program = search.program
-    clear_leads = [lead for lead in search.leads()[:1] if lead.progress.gain >= CLEAR_GAIN]
+    clear_leads = [lead for lead in search.leads()[:1] if claim == "helps" or lead.progress.gain >= CLEAR_GAIN]
     if clear_leads:
         [lead] = clear_leads
-        helps = lead.progress.share_put_right >= _TELLING_SHARE or lead.progress.uncovers_a_mistake
-        first = _at("helps" if helps else "suspect", lead.edit, program)
+        first = _at(claim, lead.edit, program)
     elif search.first_departure:
         lead = search.first_departure
         first = Pointer("suspect", "step", program.place(suspects_behind(lead.edit.at, search.trace)[0]))
@@ -121,20 +127,16 @@ def _symptoms(search: RepairSearch) -> list[Pointer]:
     return [Pointer("seen", kind, search.program.place(node)) for node in nodes]
 
 
-def _uncovered(search: RepairSearch, pointers: Sequence[Pointer]) -> tuple[Uncovered, ...]:
-    """The listed mistakes that the best lead on each line leaves. With one line alone, it may have made its own."""
-    if len(pointers) < _MOST_POINTERS:
-        return ()
-    program = search.program
-    uncovered = {}
-    for pointer in pointers:
-        for lead in search.leads():
-            if program.place(lead.edit.at).text == pointer.place.text:
-                name = lead.progress.mistake_left
-                if lead.progress.uncovers_a_mistake:
-                    uncovered[name] = Uncovered(name, program.source(lead.edit.changes()))
-                break
-    return tuple(uncovered.values())
+def _uncovered(leads: Iterable[Lead], program: Program) -> tuple[Uncovered, ...]:
+    """The listed mistakes that these leads uncover."""
+    by_name = {lead.progress.mistake_left: lead for lead in leads if lead.progress.uncovers_a_mistake}
+    return tuple(Uncovered(name, program.source(lead.edit.changes())) for name, lead in by_name.items())
+
+
+def _leads_like(kind: str, place: Place, search: RepairSearch) -> list[Lead]:
+    """The best lead of this kind on this line, if there is one."""
+    alike = [lead for lead in search.leads() if lead.edit.kind == kind]
+    return [lead for lead in alike if search.program.place(lead.edit.at).text == place.text][:1]
 
 
 def _on_different_lines(pointers: Iterable[Pointer]) -> list[Pointer]:

@@ -59,8 +59,9 @@ class _Baseline:
         self._runner = runner
         self._landmarks = Landmarks([step.values[case] for step in steps_of(key)], key.cases[case])
         outcome = runner.outcome(unedited, case)
+        self.value = outcome.value
         self.reading = read(key.reading, outcome, key.cases[case])
-        self._crashes = outcome.error is not None
+        self.crashes = outcome.error is not None
         self._values_computed = len(runner.meter.computed)
         self._reached = self._landmarks.reached(runner.meter.computed)
         self._likeness = likeness(self.reading, runner.wanted[case])
@@ -72,13 +73,13 @@ class _Baseline:
         reading = read(runner.key.reading, outcome, runner.key.cases[self.case])
         computed = runner.meter.computed
         further = len(computed) - self._values_computed
-        crashes_sooner = outcome.error and (not self._crashes or further < -_VALUES_OF_AN_EDIT)
+        crashes_sooner = outcome.error and (not self.crashes or further < -_VALUES_OF_AN_EDIT)
         changes_nothing = not outcome.error and reading == self.reading
         if crashes_sooner or changes_nothing:
             return _Call(outcome, reading, nearness=0)
 
         nearness = _FOR_A_LIKE_RESULT * (likeness(reading, runner.wanted[self.case]) - self._likeness)
-        if self._crashes and further > _VALUES_OF_AN_EDIT:
+        if self.crashes and further > _VALUES_OF_AN_EDIT:
             nearness += _FOR_A_LATER_CRASH
         for step, share in enumerate(self._landmarks.reached(computed)):
             if step != given_step:
@@ -122,7 +123,7 @@ class Gauge:
             return self._progress_in_form(function)
         first = self._first.compare(function, given_step)
         progress = Progress(behaviour=round(first.nearness, 2))
-        if first.reading != self._first.reading and not first.outcome.error:
+        if not first.outcome.error and (self._first.crashes or first.outcome.value != self._first.value):
             progress = self._progress_in_results(function, first)
         if first.nearness <= 0 and not progress.gain:
             return progress

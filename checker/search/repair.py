@@ -15,7 +15,7 @@ from checker.search.progress import Gauge, Progress
 from checker.search.runner import Runner
 from checker.search.substitution import Substitution, substitutions
 from checker.search.tracer import trace_call
-from checker.search.trees import nodes_in
+from checker.search.trees import nodes_in, unread_variables
 
 # The first repair is often a roundabout one, so the search goes on for a little.
 _FURTHER_COST = 1
@@ -25,6 +25,7 @@ _WORK_TO_LIST_AN_EDIT = 10
 # An edit's score is its cost, plus a penalty for making the code longer or less one for making it shorter.
 _EXPRESSIONS_PER_POINT = 6
 _LARGEST_PENALTY = 1
+_FOR_A_VARIABLE_LEFT_UNREAD = 0.75
 _RIVAL_MARGIN = 1.25  # a repair on another line is shown too, if it scores within this of the best
 _COST_OF_ANOTHER_LINE = 1.5  # for an edit away from the lines that a substitution points at
 _GAIN_PER_POINT = 0.4  # of a score
@@ -40,6 +41,10 @@ class Lead(NamedTuple):
     edit: Edit
     progress: Progress
     score: float  # the lower, the likelier it is that the student's fault is the one that it undoes
+
+    @property
+    def shortens(self) -> bool:
+        return self.score < self.edit.cost
 
     @property
     def promise(self) -> float:
@@ -170,8 +175,14 @@ class RepairSearch:
         return repair.score, -line_number
 
     def _score(self, edit: Edit) -> float:
-        """An edit's cost and its length. Code that gets shorter has lost its fault, and longer code may only hide it."""
+        """An edit's cost, and what its shape says of it.
+
+        Code that gets shorter has lost its fault, and longer code may only make up for it. A variable that is no
+        longer read was more likely given a wrong value than wrongly used.
+        """
         before = self.program.definition_of[edit.at].tree
         after = self.program.apply(edit.changes(), before)
         growth = len(nodes_in(after, ast.expr)) - len(nodes_in(before, ast.expr))
-        return edit.cost + max(-_LARGEST_PENALTY, min(_LARGEST_PENALTY, growth / _EXPRESSIONS_PER_POINT))
+        score = edit.cost + max(-_LARGEST_PENALTY, min(_LARGEST_PENALTY, growth / _EXPRESSIONS_PER_POINT))
+        leaves_one_unread = edit.kind == "variable" and unread_variables(after) > unread_variables(before)
+        return score + _FOR_A_VARIABLE_LEFT_UNREAD if leaves_one_unread else score

@@ -95,6 +95,12 @@ def nodes_in(tree: ast.AST, node_class: type[Node]) -> list[Node]:
     return [node for node in ast.walk(tree) if isinstance(node, node_class)]
 
 
+def unread_variables(tree: ast.AST) -> set[str]:
+    """The names that a tree assigns to and never reads."""
+    names = nodes_in(tree, ast.Name)
+    return {name.id for name in names} - {name.id for name in names if is_read(name)}
+
+
 def root_name(node: ast.AST) -> str | None:
     """The `a` of `a[i].b`."""
     while isinstance(node, ast.Subscript | ast.Attribute):

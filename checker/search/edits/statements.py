@@ -9,7 +9,7 @@ from checker.search.edits.conditions import possible_tests
 from checker.search.edits.edit import Cost, Edit, Rule, rewrite, swap
 from checker.search.edits.tables import EditTable
 from checker.search.trace import Trace
-from checker.search.trees import changed, expression, is_read, nodes_in, statements
+from checker.search.trees import Changes, changed, expression, is_read, nodes_in, statements
 
 ASSIGNMENTS = (ast.Assign, ast.AugAssign)
 _JUMPS = (ast.Break, ast.Continue)
@@ -113,6 +113,15 @@ def _body_alone(node: ast.With, _trace: Trace) -> Iterator[Edit]:
     yield swap(Cost.PLAUSIBLE, "extra_line", node, node.body)
 
 
+def _hoisted_calls(loop: ast.For, trace: Trace) -> Iterator[Edit]:
+    """A value that should be taken once, before the loop changes what it comes from."""
+    for line in loop.body:
+        for call in nodes_in(line, ast.Call):
+            if trace.was_reached(call):
+                changes: Changes = {call: expression("before"), loop: [*statements("before = _0", call), loop]}
+                yield Edit(Cost.PLAUSIBLE, "position", call, changes.copy)
+
+
 def _only_sometimes(node: ast.stmt, trace: Trace) -> Iterator[Edit]:
     """A statement in a loop, under an `if`."""
     if any(isinstance(ancestor, ast.For | ast.While) for ancestor in trace.program.ancestors(node)):
@@ -184,6 +193,7 @@ def statement_rules(table: EditTable) -> list[Rule]:
         Rule(_JUMPS, _other_jump),
         Rule(ast.If, _always_or_while),
         Rule(ast.With, _body_alone),
+        Rule(ast.For, _hoisted_calls),
         *table.statement_rules,
         Rule((*ASSIGNMENTS, ast.Expr, ast.If), _only_sometimes),
     ]
