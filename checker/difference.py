@@ -146,7 +146,7 @@ def _how_an_array_differs(got: Encoded, wanted: Encoded, tolerance: Tolerance) -
     right_numbers = leaves(bare(wanted))
     if len(numbers) != len(right_numbers) or not all(isinstance(number, int | float) for number in numbers):
         return None
-    if shape and shape != wanted["shape"] and same(numbers, right_numbers, tolerance):
+    if same(numbers, right_numbers, tolerance):
         return "has the right numbers in another shape"
     return (
         _common_ratio(numbers, right_numbers, tolerance)

@@ -11,6 +11,7 @@ from typing import Any
 from checker import explain
 from checker.backends import ARRAY_TYPES
 from checker.codec import what_was_lost
+from checker.difference import telling_case
 from checker.key import Criterion, Key, State, WrongAnswer
 from checker.outcome import Outcome
 from checker.readings import EXACT, bare, is_broken, leaves, same
@@ -107,17 +108,25 @@ class Evidence:
                 return True
         return False
 
-    def cases_to_show(self, states: Sequence[State], seen: Mistakes) -> list[int]:
-        """The visible wrong cases of the first failed criterion that has any."""
+    def case_to_show(self, states: Sequence[State], listed: Sequence[str], seen: Mistakes) -> int | None:
+        """A small visible case that the first failed criterion has wrong, and that shows what the message says."""
         for criterion in self._key.failed_criteria(states):
-            if criterion.kind != "values":
-                continue
             cases = [case for case in self._wrong_cases(criterion) if case < self._key.shown]
-            if cases and "wrong_shape" in seen:  # so that the case shows what the message says
-                return [case for case in cases if self._is_nested_wrongly(case)] or cases
+            if listed:  # a wrong number says more about a listed mistake than an exception does
+                cases = [case for case in cases if case in self._returned] or cases
+            if "wrong_shape" in seen:
+                cases = [case for case in cases if "wrong_shape" in self._faults_of_form(case)] or cases
             if cases:
-                return cases
-        return []
+                return telling_case(self._key, cases)
+        return None
+
+    def as_on_case(self, seen: Mistakes, case: int) -> Mistakes:
+        """The seen mistakes, with each of form worded for the case that is shown, or else said to be of another."""
+        here = self._faults_of_form(case)
+        worded = dict(seen)
+        for name in self._mistakes_of_form().keys() & seen.keys():
+            worded[name] = here.get(name) or explain.on_another_case(seen[name])
+        return worded
 
     @property
     def _forbidden_call(self) -> str:
@@ -135,6 +144,8 @@ class Evidence:
         mistakes = self._mistakes_of_form()
         if listed and any(self._is_nested_wrongly(case) for case in self._returned):
             mistakes.pop("wrong_shape", None)  # the listed mistake is what changed the shape
+        if not listed and not any(self._is_right):
+            mistakes.pop("wrong_dtype", None)  # numbers that never came from the arguments have a dtype of their own
 
         # Wrong numbers may have no gradient just because they never came from the arguments.
         differentiated = [case for case in self._returned if self._key.expected[case].gradients is not None]
@@ -182,16 +193,23 @@ class Evidence:
 
     def _mistakes_of_form(self) -> Mistakes:
         mistakes: Mistakes = {}
-        if not self._key.has_criterion("form"):
-            return mistakes
         for case in self._returned:
-            is_visible = case < self._key.shown
-            got = self._outcomes[case].value
-            wanted = self._key.expected[case].value
-            is_in_order = self._key.reading == EXACT.name
-            for name, advice in faults_of_form(got, wanted, has_floats=self._key.has_floats, is_in_order=is_in_order):
-                mistakes.setdefault(name, advice if is_visible else explain.HIDDEN_FORM)
+            for name, advice in self._faults_of_form(case).items():
+                mistakes.setdefault(name, advice if case < self._key.shown else explain.HIDDEN_FORM)
         return mistakes
+
+    def _faults_of_form(self, case: int) -> Mistakes:
+        key = self._key
+        outcome = self._outcomes[case]
+        faults: Mistakes = {}
+        if key.has_criterion("form") and not outcome.error:
+            wanted = key.expected[case].value
+            is_in_order = key.reading == EXACT.name
+            for name, advice in faults_of_form(
+                outcome.value, wanted, has_floats=key.has_floats, is_in_order=is_in_order
+            ):
+                faults.setdefault(name, advice)
+        return faults
 
 
 def _nesting(reading: Any) -> Any:

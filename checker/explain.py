@@ -7,6 +7,7 @@ from checker.codec import nodes
 from checker.difference import differences, telling_case
 from checker.finding import KINDS, Claim, Finding, Place, Pointer
 from checker.key import Key, State
+from checker.library_errors import explanation_of
 from checker.outcome import Encoded, Outcome, Raised
 from checker.readings import read
 from checker.registry import Ban, Reading, registered
@@ -26,8 +27,8 @@ _CHANGED_TENSORS = (
     "`a.clone()` in torch, and `a.copy()` elsewhere."
 )
 DETACHED = (
-    "Autograd cannot follow your result back to the inputs. `.item()`, `.detach()`, `.numpy()`, the `math` module and "
-    "`torch.tensor(...)` each cut the trail, and a write in place such as `-=` can spoil it. "
+    "Autograd cannot follow your result back to the inputs. `.item()`, `.detach()`, NumPy's functions, the `math` "
+    "module and `torch.tensor(...)` each cut the trail, and a write in place such as `-=` can spoil it. "
     "Stay with torch's operations, and make new values."
 )
 HIDDEN_FORM = "On some further inputs, your result has the wrong type or shape."
@@ -77,11 +78,11 @@ def message(
     *,
     states: Sequence[State],
     mistakes: Mapping[str, str],
-    wrong_cases: Sequence[int],
+    case: int | None,
     kept_for_slip: float,
     finding: Finding | None,
 ) -> list[Block]:
-    """The message on an answer that was attempted. `mistakes` holds the advice for each one that was found."""
+    """The message on an answer that was attempted, with this failing `case`. `mistakes` has the advice for each."""
     passed = states.count("passed")
     if passed == len(states):
         return [Block("title", f"{key.name}: all {passed} checks passed." if passed > 1 else f"{key.name}: passed.")]
@@ -96,10 +97,7 @@ def message(
         blocks.append(_prose(f"The method is sound and this slip is the only fault, so it keeps {kept}."))
     blocks.append(_progress(key, states))
 
-    if wrong_cases:
-        # A wrong number says more about a listed mistake than an exception does.
-        returned = [case for case in wrong_cases if not outcomes[case].error] if has_listed_mistake else []
-        case = telling_case(key, returned or wrong_cases)
+    if case is not None:
         if "returned_none" in mistakes:
             blocks += _printed(outcomes[case], "one of the cases")
         else:
@@ -119,10 +117,25 @@ def fix_earlier_first(name: str, reasons: Mapping[str, str]) -> list[Block]:
     return [Block("title", f"{name}: mend {' and '.join(reasons)} first."), _prose(advice)]
 
 
+def stopped_in_a_loop(name: str, function: str, loop: Place) -> list[Block]:
+    """The message on an answer that had to be stopped. The loop is in `function`, which may be a helper."""
+    whose = "Your function" if function == name else f"Your {function}"
+    return [
+        Block("title", f"{name}: stopped before it gave a result."),
+        _prose(f"{whose} kept going round this loop, and showed no sign of ending:"),
+        underlined(loop),
+        _prose("A loop ends only if each turn brings it nearer to its end. What should change from turn to turn?"),
+    ]
+
+
 def step_value(key: Key, step: str, case: int) -> list[Block]:
     """A case's arguments, and the value that one of the reference's steps has on it."""
     value = shown(key.steps[step][case], _RESULT_DIGITS)
     return [*_arguments(key, case), Block("value", value, label=f"{step} =")]
+
+
+def on_another_case(advice: str) -> str:
+    return advice if advice == HIDDEN_FORM else f"On another case than the one below: {advice}"
 
 
 def forbidden(key: Key, call: str) -> str:
@@ -177,6 +190,8 @@ def _pointers(key: Key, finding: Finding, is_described: bool) -> list[Block]:
     blocks = []
     for pointer in finding.pointers:
         caption = _caption(pointer, is_described)
+        if blocks:
+            caption = caption.replace(_CAPTIONS["suspect"], "A fault may lie here too.")
         if key.shown < len(key.cases):  # the search has seen no hidden case
             caption = caption.replace(_EVERY_CHECK_PASS, f"{_EVERY_CHECK_PASS} on the inputs that `check` tries")
         if caption:
@@ -188,7 +203,7 @@ def _pointers(key: Key, finding: Finding, is_described: bool) -> list[Block]:
 def _caption(pointer: Pointer, is_described: bool) -> str:
     """What stands above a place. An answer `is_described` if listed mistakes explain all its results."""
     if pointer.claim == "seen":
-        return _SYMPTOMS[pointer.kind]
+        return _SYMPTOMS.get(pointer.kind, "")
     if pointer.kind == "missing_line" and pointer.claim in _CAPTIONS_FOR_A_MISSING_LINE:
         return _CAPTIONS_FOR_A_MISSING_LINE[pointer.claim]
     caption = _CAPTIONS[pointer.claim]
@@ -239,7 +254,8 @@ def _error(error: Raised, finding: Finding | None) -> list[Block]:
     )
     if error.line and not line_is_shown_above:
         blocks.append(Block("value", error.line[:_LONGEST_LINE], label="at:"))
-    return blocks
+    explanation = explanation_of(error.text)
+    return [*blocks, _prose(explanation)] if explanation else blocks
 
 
 def _printed(outcome: Outcome, which_case: str) -> list[Block]:

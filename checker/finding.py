@@ -65,6 +65,9 @@ KINDS = {
     ),
     "step": Kind("a wrong step", "Print this value, and work the same step out by hand."),
     "crash": Kind("an error", "Print each value that this uses, with its type and shape."),
+    "endless": Kind(
+        "a loop that does not end", "Print what the loop tests, at each turn. Which line should change it?"
+    ),
     "not_finite": Kind(
         "an infinity or a NaN", "Print what goes into this. Which entry is too large, or 0, or negative?"
     ),

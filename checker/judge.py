@@ -66,6 +66,9 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
     if share == 1:
         finding = None
 
+    case = evidence.case_to_show(states, listed, seen)
+    if case is not None:
+        seen = evidence.as_on_case(seen, case)
     uncovered = [mistake.name for mistake in finding.uncovered] if finding else []
     mistakes = {name: key.advice[name] for name in (*listed, *uncovered)} | seen
     blocks = explain.message(
@@ -73,7 +76,7 @@ def judge(key: Key, outcomes: Sequence[Outcome], finding: Finding | None = None)
         outcomes,
         states=states,
         mistakes=mistakes,
-        wrong_cases=evidence.cases_to_show(states, seen),
+        case=case,
         kept_for_slip=kept_for_slip,
         finding=finding,
     )

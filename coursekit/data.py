@@ -14,7 +14,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from checker.notebook.short_errors import stoppable
 from coursekit import _files, _wheels
 from coursekit._failures import Cache, FetchFailure, Server, TextError, cause_of
 from coursekit.settings import cache_dir
@@ -57,8 +56,7 @@ class Package:
         print(f"Fetching the course's data from {release}. {reason}", flush=True)
         cache = Cache(copy.parent)
         try:
-            with stoppable():
-                self._fetch(copy, cache)
+            self._fetch(copy, cache)
             return copy
         except FetchFailure as failure:
             cause = str(failure)
@@ -140,7 +138,7 @@ def text8() -> Path:
         if _is_text8(known):
             return known
     try:
-        with stoppable(), _files.replacing(path) as scratch:
+        with _files.replacing(path) as scratch:
             _save_text8(scratch)
         return path
     except FetchFailure as failure:

@@ -7,7 +7,7 @@ import sys
 import time
 import timeit
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -15,7 +15,8 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
-from checker.notebook.short_errors import stoppable
+from checker.loops import note_a_step
+from checker.notebook.cell import when_the_cell_ends
 from coursekit.settings import quick
 from coursekit.text import Corpus, TextError, tokenize
 from coursekit.vectors import Vectors
@@ -66,13 +67,18 @@ def progress(steps: int) -> Iterable[int]:
 def paced(items: Iterable[Item], steps: int) -> Iterator[Item]:
     """The first `steps` items, with a progress bar. It speaks up if the loop over them will take very long."""
     started, warned = time.monotonic(), False
-    with stoppable(), _one_thread(), tqdm(total=steps, file=sys.stdout, mininterval=0.5, bar_format=_BAR) as bar:
+    with ExitStack() as stack:
+        # A traceback keeps this generator alive, and tqdm would draw every later bar beneath this one.
+        when_the_cell_ends(stack.close, only_if_it_fails=True)
+        stack.enter_context(_one_thread())
+        bar = stack.enter_context(tqdm(total=steps, file=sys.stdout, mininterval=0.5, bar_format=_BAR))
         for done, item in enumerate(itertools.islice(items, steps)):
             elapsed = time.monotonic() - started
             if not warned and elapsed > _TRIAL and (whole := elapsed * steps / max(1, done)) > _LONG:
                 warned = True
                 bar.write(_SLOW.format(minutes=round(whole / 60)), file=sys.stdout)
             bar.update()
+            note_a_step()
             yield item
 
 
@@ -89,7 +95,7 @@ def _one_thread() -> Iterator[None]:
 
 def milliseconds(function: Callable[..., object], *arguments: object) -> float:
     """The time of one call: the best of several, since anything else on the machine only adds to it."""
-    with stoppable(), _one_thread():
+    with _one_thread():
         return 1000 * min(timeit.repeat(lambda: function(*arguments), number=1, repeat=15))
 
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from checker.notebook.short_errors import Refused, stoppable
+from checker.notebook.short_errors import Refused
 from coursekit._failures import Cache, Server, cause_of
 
 __all__ = ["BERT", "GPT2", "Reading", "load_bert", "load_gpt2"]
@@ -159,15 +159,14 @@ def _load(name: str, megabytes: int, architecture: str, wrapper: type) -> Any:
         print('This demo needs transformers 5: run `%pip install "transformers>=5"` in a new cell. No mark needs it.')
         return None
 
-    with stoppable():
-        try:
-            _download(name, megabytes)
-        except Exception as error:  # the hub's errors share no base
-            print(f"This demo needs {name} ({megabytes} MB), which could not be fetched. {_why_not_fetched(error)}")
-            return None
-        transformers = _quiet_transformers()
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=True)
-        options = {"local_files_only": True, "attn_implementation": "eager"}  # only "eager" shows its weights
-        model = getattr(transformers, architecture).from_pretrained(name, **options)
+    try:
+        _download(name, megabytes)
+    except Exception as error:  # the hub's errors share no base
+        print(f"This demo needs {name} ({megabytes} MB), which could not be fetched. {_why_not_fetched(error)}")
+        return None
+    transformers = _quiet_transformers()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=True)
+    options = {"local_files_only": True, "attn_implementation": "eager"}  # only "eager" shows its weights
+    model = getattr(transformers, architecture).from_pretrained(name, **options)
     _loaded[name] = wrapper(tokenizer, model.requires_grad_(False))
     return _loaded[name]

@@ -14,7 +14,6 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
-from checker.notebook.short_errors import stoppable
 from coursekit._vectors import Record, Vectors
 from coursekit.text import Corpus
 
@@ -126,7 +125,7 @@ def train(
         return True
 
     shape = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}"
-    with stoppable(), tqdm(desc=model, total=1.0, file=sys.stdout, disable=not progress, bar_format=shape) as bar:
+    with tqdm(desc=model, total=1.0, file=sys.stdout, disable=not progress, bar_format=shape) as bar:
         _repeat(advance, threads, lambda: bar.update(reached - bar.n))
         bar.update(1 - bar.n)
     record = Record(model, corpus.name, settings, time.perf_counter() - started, examples, losses, loss_examples)

@@ -7,7 +7,8 @@ from typing import Any
 
 from checker.codec import decode, nodes
 from checker.key import Key
-from checker.notebook.lookup import key_among_names
+from checker.loops import SECONDS_IN_A_DEMO, watching_loops
+from checker.notebook.lookup import meant_by
 from checker.notebook.short_errors import explained
 
 _PATIENCE = 10  # seconds
@@ -16,29 +17,29 @@ _PATIENCE = 10  # seconds
 def yours(function: Callable[..., Any]) -> Callable[..., Any]:
     """Your answer, with its result in the form that the exercise shows: a list for a generator, and so on.
 
-    It also says so if one call is very slow, or fails.
+    It also says so if one call is very slow, has a loop that does not end, or fails.
     """
-    key = key_among_names(function, sys._getframe(1).f_globals)
-    if key is None:
-        raise ValueError(f"There is no exercise named {getattr(function, '__name__', '')!r}.")
-    if key.is_of_a_class:
+    notebook = sys._getframe(1).f_globals
+    key, tried = meant_by(function, notebook)
+    if key.is_of_a_class or (callable(function) and tried is not function):  # the key does not describe its results
         return function
+    answer: Any = tried
     example = None if key.task().calls else _fullest_result(key)
     slow = (
         f"Your {key.name} is right, but slow on an input of this size: one call has taken {_PATIENCE} seconds so far. "
         "Wait, or press Stop and look for work that it repeats or does not need."
     )
 
-    def call(*arguments: Any) -> Any:
-        is_training = any(getattr(argument, "requires_grad", False) for argument in arguments)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        is_training = any(getattr(value, "requires_grad", False) for value in (*arguments, *keywords.values()))
         if not is_training:
-            # An answer may call `requires_grad_()` on what it is given, and the notebook's tensor must not keep that.
-            arguments = tuple(value.detach() if hasattr(value, "detach") else value for value in arguments)
+            arguments = tuple(map(_detached, arguments))
+            keywords = {name: _detached(value) for name, value in keywords.items()}
         reminder = threading.Timer(_PATIENCE, print, args=[slow])
         reminder.start()
         try:
-            with explained(function):
-                result = function(*arguments)
+            with explained(answer), watching_loops([answer], SECONDS_IN_A_DEMO):
+                result = answer(*arguments, **keywords)
                 return result if is_training else _packaged_like(example, result)
         finally:
             reminder.cancel()
@@ -53,6 +54,11 @@ def made(*names: str) -> bool:
     if missing:
         print(f"This cell needs `{missing[0]}`, which a cell above makes. Run that cell first.")
     return not missing
+
+
+def _detached(argument: Any) -> Any:
+    """An answer may call `requires_grad_()` on what it is given, and the notebook's tensor must not keep that."""
+    return argument.detach() if hasattr(argument, "detach") else argument
 
 
 def _fullest_result(key: Key) -> Any:

@@ -2,32 +2,45 @@
 
 from collections.abc import Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from checker.key import Key, visible_key
+from checker.notebook.short_errors import NoSuchExercise, NotAnAnswer
 from checker.reach import is_given
 
 
-def key_for(function: object, notebook: Mapping[str, Any]) -> Key:
-    """The key of the exercise that this function answers, or that this string names. `notebook` has its variables."""
-    if isinstance(function, str):
-        name = function
+class Meant(NamedTuple):
+    """An exercise, and the function that is to be tried for it."""
+
+    key: Key
+    function: object  # None if the notebook has none
+
+
+def meant_by(given: object, notebook: Mapping[str, Any]) -> Meant:
+    """What a student means by a function or its name. `notebook` has their variables.
+
+    For a class or a loop that the lesson tries through a function of its own, it is that function.
+    """
+    if isinstance(given, str):
+        name = given
         key = visible_key(name)
-    elif callable(function):
-        name = getattr(function, "__name__", "")
-        key = key_among_names(function, notebook)
+        function = notebook.get(name)
+    elif callable(given):
+        name = getattr(given, "__name__", "")
+        key = key_among_names(given, notebook)
+        function = given
     else:
-        raise TypeError(
-            f"Expected the function itself, as in check(my_function), and got a {type(function).__name__}. "
+        raise NotAnAnswer(
+            f"Expected the function itself, as in check(my_function), and got a {type(given).__name__}. "
             "If the name now holds something else, run your answer's cell again."
         )
     if key:
-        return key
+        return Meant(key, function)
 
     wrapper = _wrapper_of(name, notebook)
     if wrapper:
-        raise ValueError(f"{name} is tried through {wrapper}. Run check({wrapper}), or hint({wrapper}).")
-    raise ValueError(f"There is no exercise named {name!r}. Keep the name that the lesson gives it.")
+        return meant_by(wrapper, notebook)
+    raise NoSuchExercise(f"There is no exercise named {name!r}. Keep the name that the lesson gives it.")
 
 
 def key_among_names(function: object, notebook: Mapping[str, Any]) -> Key | None:

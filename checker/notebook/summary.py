@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from checker.diagnosis import try_while_watching
 from checker.key import visible_key
-from checker.trying import try_answer
+from checker.notebook.short_errors import NoSuchExercise
 
 _BLANK = "YOUR ANSWER HERE"
 
@@ -38,10 +39,10 @@ def summary(*exercises: str, question: str | None = None) -> None:
 def _progress_of_exercise(name: str, notebook: dict[str, Any]) -> _Progress:
     key = visible_key(name)
     if key is None:
-        raise ValueError(f"There is no exercise named {name!r}.")
+        raise NoSuchExercise(f"There is no exercise named {name!r}.")
     if name not in notebook:
         return _Progress("LEFT", "its cell has not been run since the kernel started")
-    verdict = try_answer(key, notebook[name])
+    verdict = try_while_watching(key, notebook[name])
     if verdict.passed:
         return _Progress("done", "passes its checks")
     if verdict.attempted:
