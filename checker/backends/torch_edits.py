@@ -117,7 +117,11 @@ TABLE = EditTable(
         Rule((ast.BinOp, ast.Call), torch_rules.outer_products),
         array_edits.OTHER_PRODUCTS,
     ),
-    statement_rules=(Rule(ASSIGNMENTS, torch_rules.accumulating_writes), Rule(ast.Assign, torch_rules.attributes)),
+    statement_rules=(
+        Rule(ASSIGNMENTS, torch_rules.accumulating_writes),
+        Rule(ast.Assign, torch_rules.attributes),
+        Rule(ast.FunctionDef, torch_rules.given_weights),
+    ),
     target_rules=(Rule(ast.Subscript, torch_rules.one_entry_per_row),),
     line_rules=(array_edits.lines_for_entries, torch_rules.lines_of_training),
     axis_keywords=words("dim axis"),

@@ -1,6 +1,7 @@
 """The edits for torch that take more than a row. The table in torch_edits.py lists them."""
 
 import ast
+import itertools
 from collections.abc import Iterator
 
 from checker.backends.array_edits import array_factors
@@ -12,7 +13,7 @@ from checker.search.edits.operands import call_values, operands
 from checker.search.edits.statements import symbol_of, target_of, updates_own_target
 from checker.search.edits.tables import Gap, NewLine
 from checker.search.trace import Trace
-from checker.search.trees import called, changed, expression, nodes_in
+from checker.search.trees import Changes, called, changed, expression, nodes_in
 
 _STABLE_LOGS = ("_1.log_softmax(-1)", "F.logsigmoid(_1)", "_1.logsumexp(-1)", "F.logsigmoid(-_1)")
 _KEYWORD_FOR_CLASSES = {"one_hot": "num_classes", "bincount": "minlength"}
@@ -142,10 +143,22 @@ def attributes(node: ast.Assign, trace: Trace) -> Iterator[Edit]:
         yield rewrite(Cost.COMMON, "discarded", node, "_1.param_groups[0]['lr'] = _2", target.value, node.value)
     if trace.category(node.value) == TENSOR:
         yield rewrite(Cost.COMMON, "type", node.value, "torch.nn.Parameter(_0)")
-    if called(node.value) in ("Embedding", "EmbeddingBag"):
-        for weights in trace.variables(node, TENSOR):
-            template = f"_1.from_pretrained({weights}, freeze=False)"
-            yield rewrite(Cost.COMMON, "fresh_weights", node.value, template, *ast.iter_child_nodes(node.value))
+
+
+def given_weights(function: ast.FunctionDef, trace: Trace) -> Iterator[Edit]:
+    """Embeddings that start from a function's arguments, where it makes them from random numbers."""
+    layers = [call for call in nodes_in(function, ast.Call) if called(call) in ("Embedding", "EmbeddingBag")]
+    if not layers:
+        return
+    tensors = trace.variables(layers[-1], TENSOR)
+    arguments = [parameter.arg for parameter in function.args.args if parameter.arg in tensors]
+    for chosen in itertools.permutations(arguments, len(layers)):
+        changes: Changes = {}
+        for layer, weights in zip(layers, chosen, strict=True):
+            loading = expression(f"_0.from_pretrained({weights}, freeze=False)", layer.func)
+            options = [keyword for keyword in layer.keywords if keyword.arg == "mode"]
+            changes[layer] = changed(loading, keywords=[*loading.keywords, *options])
+        yield Edit(Cost.COMMON, "fresh_weights", layers[0], changes.copy, also_at=layers[-1])
 
 
 def lines_of_training(gap: Gap, trace: Trace) -> Iterator[NewLine]:

@@ -24,7 +24,8 @@ from checker.search.sequels import Sequels
 # Budgets of counted work, whose unit is about a microsecond.
 _FOR_LIKELY_EDITS = 600_000
 _FOR_SUBSTITUTIONS = 250_000
-_FOR_OTHER_EDITS = 600_000
+_FOR_ALL_EDITS = 1_200_000
+_FOR_THE_BEST_LEAD = 700_000
 
 _MOST_LEADS = 5
 _MOST_EARLY_LEADS = 2
@@ -66,19 +67,19 @@ def _conclude(search: RepairSearch) -> Finding | None:
     if repaired and repaired.repair_elsewhere:  # two changes on one line may yet turn out to be one
         return of_two_repairs(search, repaired)
 
-    _try_the_rest(search)
+    _try_the_rest(search, _FOR_ALL_EDITS)
     if search.repairs:
         return of_a_repair(search)
     leads = search.leads()[:_MOST_LEADS]
     best = sequels.of(leads[0]) if leads else None
     if best and not repaired and not best.search.repairs:
-        _try_the_rest(best.search)
+        _try_the_rest(best.search, _FOR_THE_BEST_LEAD)
     repaired = repaired or sequels.first_repaired(leads)
     if repaired:
         return of_two_repairs(search, repaired)
     return without_a_repair(search, sequels)
 
 
-def _try_the_rest(search: RepairSearch) -> None:
+def _try_the_rest(search: RepairSearch, budget: int) -> None:
     search.try_substitutions(_FOR_SUBSTITUTIONS)
-    search.try_edits(_FOR_OTHER_EDITS)
+    search.try_edits(budget)

@@ -52,24 +52,24 @@ def of_two_repairs(search: RepairSearch, sequel: Sequel) -> Finding:
         return Finding((Pointer("repairs_twice", first.kind, sequel.place, proof=proof),), repair=repair)
 
     faults = [(first.kind, sequel.place), (second.kind, rest.program.place(second.at))]
-    uncovered = _uncovered([sequel.lead, *_leads_like(*faults[1], search)], search.program)
+    uncovered = _uncovered_by(sequel.lead, search.program) + search.undone_by(sequel.lead, *faults[1])
     if rest.program.line_order(second.at) < search.program.line_order(first.at):
         faults.reverse()
     pointers = (Pointer("first_of_two", *faults[0], proof=proof), Pointer("second_of_two", *faults[1], proof=proof))
-    return Finding(pointers, uncovered, repair)
+    return Finding(pointers, _each_once(uncovered), repair)
 
 
 def without_a_repair(search: RepairSearch, sequels: Sequels) -> Finding | None:
     """The next best thing to a repair: what is proved, and then what is only likely."""
     best_leads = search.leads()[:1]
     # An edit that takes code out may have made the mistake that is left.
-    uncovered = _uncovered([lead for lead in best_leads if not lead.shortens], search.program)
+    uncovered = [name for lead in best_leads if not lead.shortens for name in _uncovered_by(lead, search.program)]
     helps = bool(uncovered) or any(lead.progress.share_put_right >= _TELLING_SHARE for lead in best_leads)
     likely = _likely_faults(search, sequels, claim="helps" if helps else "suspect")
     symptoms = _symptoms(search)
     pointers = [*likely, *symptoms] if helps else [*symptoms, *likely]
     pointers = _on_different_lines([*pointers, *_going_wrong(search)])
-    return Finding(tuple(pointers), uncovered) if pointers else None
+    return Finding(tuple(pointers), tuple(uncovered)) if pointers else None
 
 
 def _at(claim: Claim, edit: Edit, program: Program) -> Pointer:
@@ -127,16 +127,14 @@ def _symptoms(search: RepairSearch) -> list[Pointer]:
     return [Pointer("seen", kind, search.program.place(node)) for node in nodes]
 
 
-def _uncovered(leads: Iterable[Lead], program: Program) -> tuple[Uncovered, ...]:
-    """The listed mistakes that these leads uncover."""
-    by_name = {lead.progress.mistake_left: lead for lead in leads if lead.progress.uncovers_a_mistake}
-    return tuple(Uncovered(name, program.source(lead.edit.changes())) for name, lead in by_name.items())
+def _uncovered_by(lead: Lead, program: Program) -> list[Uncovered]:
+    if not lead.progress.uncovers_a_mistake:
+        return []
+    return [Uncovered(lead.progress.mistake_left, proof=program.source(lead.edit.changes()))]
 
 
-def _leads_like(kind: str, place: Place, search: RepairSearch) -> list[Lead]:
-    """The best lead of this kind on this line, if there is one."""
-    alike = [lead for lead in search.leads() if lead.edit.kind == kind]
-    return [lead for lead in alike if search.program.place(lead.edit.at).text == place.text][:1]
+def _each_once(uncovered: Iterable[Uncovered]) -> tuple[Uncovered, ...]:
+    return tuple({mistake.name: mistake for mistake in uncovered}.values())
 
 
 def _on_different_lines(pointers: Iterable[Pointer]) -> list[Pointer]:

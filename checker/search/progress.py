@@ -39,9 +39,13 @@ class Progress(NamedTuple):
         return gain + _FOR_A_MISTAKE_LEFT if self.mistake_left and self.nearness >= 0 else gain
 
     @property
+    def is_clearly_nearer(self) -> bool:
+        return self.nearness >= _CLEARLY_NEARER
+
+    @property
     def uncovers_a_mistake(self) -> bool:
         """Whether the mistake that is left was there before. An edit that comes no nearer may have made it."""
-        return bool(self.mistake_left) and self.nearness >= _CLEARLY_NEARER
+        return bool(self.mistake_left) and self.is_clearly_nearer
 
 
 class _Call(NamedTuple):
@@ -106,9 +110,8 @@ class Gauge:
         self._second = _Baseline(runner, unedited, largest)
 
         self._mistakes = [wrong for wrong in key.wrong_answers if len(wrong.mistakes) == 1]
-        self.is_one_listed_mistake = False
-        if _is_telling(self._first.reading) or self._right_cases:
-            self.is_one_listed_mistake = bool(self._mistake_left(unedited, failure.outcome))
+        says_something = _is_telling(self._first.reading) or bool(self._right_cases)
+        self.is_one_listed_mistake = says_something and bool(self.mistake_left(unedited))
 
     def passes(self, function: Function) -> bool:
         return all(self._runner.is_faultless(function, case) for case in self._failure.cases)
@@ -148,18 +151,17 @@ class Gauge:
         may_hide_a_mistake = share < 1 and not self.is_one_listed_mistake and _is_telling(first.reading)
         return Progress(
             share_put_right=share,
-            mistake_left=self._mistake_left(function, first.outcome) if may_hide_a_mistake else "",
+            mistake_left=self.mistake_left(function, first.outcome) if may_hide_a_mistake else "",
             behaviour=put_right or repr(rounded(first.reading)),
         )
 
-    def _mistake_left(self, function: Function, outcome: Outcome) -> str:
-        """The one listed mistake that gives all of a function's results. `outcome` is that of the first case."""
+    def mistake_left(self, function: Function, first_outcome: Outcome | None = None) -> str:
+        """The one listed mistake that gives all of a function's results. Its first outcome may be known already."""
         runner = self._runner
         fitting = self._mistakes
         for case in self._failure.cases:
-            if case != self._failure.case:
-                outcome = runner.outcome(function, case)
-            fitting = runner.fitting(outcome, case, fitting)
+            known = first_outcome if case == self._failure.case else None
+            fitting = runner.fitting(known or runner.outcome(function, case), case, fitting)
             if not fitting:
                 return ""
         names = {wrong.mistakes[0] for wrong in fitting}

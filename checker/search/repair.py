@@ -2,10 +2,11 @@
 
 import ast
 import math
+from collections import deque
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from checker.finding import Place
+from checker.finding import Place, Uncovered
 from checker.search.data_flow import suspects_behind
 from checker.search.edits import all_edits
 from checker.search.edits.edit import Edit
@@ -64,7 +65,9 @@ class RepairSearch:
         self.trace = trace_call(runner, failure.case, right_values, watch_arguments=failure.outcome.changed)
         self._gauge = Gauge(runner, failure)
         self._may_have_two_faults = not self._gauge.is_one_listed_mistake
-        self._untried = all_edits(self.trace, values_are_right=failure.values_are_right)
+        self._edits = all_edits(self.trace, values_are_right=failure.values_are_right)
+        self._untried = deque(self._edits)
+        self._work_on_edits = 0
         runner.meter.other_work += _WORK_TO_LIST_AN_EDIT * len(self._untried)
 
         self.repairs: list[Lead] = []  # the likeliest first
@@ -72,20 +75,19 @@ class RepairSearch:
         self.first_departure: Lead | None = None  # before that, the first that brings the answer clearly nearer
         self._leads: dict[Hashable, Lead] = {}  # by behaviour
 
-    def try_edits(self, work: float, highest_cost: float = math.inf) -> None:
-        """Try the next edits, for about this much work."""
-        limit = self.runner.work + work
-        for position, edit in enumerate(self._untried):
-            if self.runner.work > limit or edit.cost > highest_cost:
-                del self._untried[:position]
-                return
+    def try_edits(self, budget: float, highest_cost: float = math.inf) -> None:
+        """Try the next edits, until the work that this search has spent on edits passes the budget."""
+        while self._untried and self._work_on_edits <= budget and self._untried[0].cost <= highest_cost:
+            edit = self._untried.popleft()
+            if self._cannot_win(edit):
+                continue
             had_no_repair = not self.repairs
-            if not self._cannot_win(edit):
-                self._try(edit)
+            work_before = self.runner.work
+            self._try(edit)
+            self._work_on_edits += self.runner.work - work_before
             if self.repairs and had_no_repair:
-                limit = self.runner.work + _FURTHER_WORK
+                budget = self._work_on_edits + _FURTHER_WORK
                 highest_cost = edit.cost + _FURTHER_COST
-        self._untried = []
 
     def try_substitutions(self, work: float) -> None:
         """Look for the earliest place at which a right value makes every result right, and bring its edits forward."""
@@ -116,6 +118,23 @@ class RepairSearch:
                 return repair
         return None
 
+    def undone_by(self, lead: Lead, kind: str, place: Place) -> list[Uncovered]:
+        """The listed mistake that a lead undoes, if it has one: what is left when only the other fault is mended.
+
+        That other fault is of this kind, and at this place.
+        """
+        if not lead.progress.is_clearly_nearer:
+            return []
+        for edit in self._edits:
+            if edit.kind != kind or self.program.place(edit.at) != place:
+                continue
+            with_both = self.runner.build(lead.edit.changes() | edit.changes())
+            alone = self.runner.build(edit.changes())
+            if with_both and alone and self._gauge.passes(with_both):
+                name = self._gauge.mistake_left(alone)
+                return [Uncovered(name, proof=self.program.source(edit.changes()))] if name else []
+        return []
+
     def _try(self, edit: Edit) -> None:
         function = self.runner.build(edit.changes())
         if not function:
@@ -145,7 +164,7 @@ class RepairSearch:
             is_near = self.program.statement(edit.at) in suspect_statements
             return edit.cost if is_near else edit.cost + _COST_OF_ANOTHER_LINE
 
-        self._untried.sort(key=priority)
+        self._untried = deque(sorted(self._untried, key=priority))
 
     def _cannot_win(self, edit: Edit) -> bool:
         """Whether an edit's line has a repair already that no edit of this cost can beat."""

@@ -116,7 +116,6 @@ class Search:
     at: Trying  # the try at which the answer got its verdict
     key: Key
     outcomes: Sequence[Outcome]
-    mistakes: Sequence[str]  # those that the verdict names
     passed: Sequence[str]  # the lesson's other exercises that are right
     failed: Sequence[str]  # and those that are not
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from checker.finding import KINDS, Finding, Place
+from checker.finding import KINDS, Finding, Pointer
 from checker.judge import judge
 from checker.key import Key, WrongAnswer
 from grader.execution.protocol import Event, Found, Search, Tried
 from grader.intake.values import Program
 from grader.marking.tries import JudgedTry
 
-_MOST_PLACES = 2
+_MOST_POINTERS = 2
 
 
 def searches_for(best: Mapping[str, JudgedTry], keys: Mapping[str, Key]) -> list[Search]:
@@ -23,9 +23,8 @@ def searches_for(best: Mapping[str, JudgedTry], keys: Mapping[str, Key]) -> list
         if judged.verdict.states and not judged.carried_from and isinstance(judged.event, Tried):
             search = Search(
                 at=judged.event.at,
-                key=_visible_part(keys[name], judged.verdict.mistakes),
+                key=_visible_part(keys[name]),
                 outcomes=judged.outcomes[: keys[name].shown],
-                mistakes=judged.verdict.mistakes,
                 passed=passed,
                 failed=[other for other in failed if other != name],
             )
@@ -41,7 +40,7 @@ def with_finding(judged: JudgedTry, key: Key, events: Sequence[Event], program: 
     return replace(judged, verdict=judge(key, judged.outcomes, findings[0]))
 
 
-def _visible_part(key: Key, mistakes: Sequence[str]) -> Key:
+def _visible_part(key: Key) -> Key:
     """A hidden key without its hidden cases, and with only the wrong answers that the search uses."""
     shown = range(key.shown)
     criteria = [
@@ -49,10 +48,9 @@ def _visible_part(key: Key, mistakes: Sequence[str]) -> Key:
         for criterion in key.criteria
     ]
     wrong_answers = []
-    if len(mistakes) > 1:  # the search then looks for an edit that leaves just one of them
-        for wrong in key.wrong_answers:
-            if len(wrong.mistakes) == 1 and wrong.mistakes[0] in mistakes:
-                wrong_answers.append(WrongAnswer(wrong.mistakes, [wrong.readings[number] for number in shown]))
+    for wrong in key.wrong_answers:
+        if len(wrong.mistakes) == 1:
+            wrong_answers.append(WrongAnswer(wrong.mistakes, [wrong.readings[number] for number in shown]))
     return replace(
         key,
         cases=key.cases[: key.shown],
@@ -68,8 +66,14 @@ def _is_believable(finding: Finding, key: Key, program: Program) -> bool:
     for source in (*program.cells, *program.modules.values()):
         lines.update(line.strip() for line in source.splitlines())
 
-    def is_handed_in(place: Place) -> bool:
-        return place.text in lines and 0 <= place.start < len(place.text) and 0 <= place.end <= len(place.text)
+    def is_believable(pointer: Pointer) -> bool:
+        text, start, end = pointer.place
+        is_handed_in = text in lines and 0 <= start < len(text) and 0 <= end <= len(text)
+        return is_handed_in and pointer.kind in KINDS and pointer.step in ("", *key.steps)
 
-    has_our_words = finding.kind in KINDS and finding.step in ("", *key.steps)
-    return has_our_words and 1 <= len(finding.places) <= _MOST_PLACES and all(map(is_handed_in, finding.places))
+    names_our_mistakes = all(mistake.name in key.advice for mistake in finding.uncovered)
+    return (
+        names_our_mistakes
+        and 1 <= len(finding.pointers) <= _MOST_POINTERS
+        and all(map(is_believable, finding.pointers))
+    )

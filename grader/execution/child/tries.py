@@ -158,7 +158,7 @@ class Tries:
         # Nothing can be proved of a function while an exercise that it calls is wrong.
         calls_a_wrong_exercise = any(name in search.failed for name in reach(function).names)
         if not calls_a_wrong_exercise:
-            finding = locate(search.key, function, search.outcomes, search.mistakes, search.passed)
+            finding = locate(search.key, function, search.outcomes, search.passed)
             if finding:
                 self._report(Found(trying.test, finding))
         if not self._searches_left:
