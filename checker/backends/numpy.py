@@ -55,7 +55,7 @@ class NumpyBackend(Backend):
         if value.dtype.kind == "V" or (value.dtype.type in _TOO_WIDE and value.real.itemsize > np.float64().itemsize):
             return other(value, f"an array of dtype {value.dtype}")
         dtype = _TEXTS.get(value.dtype.kind, value.dtype.name)
-        if np.ma.is_masked(value):
+        if type(value) is not np.ndarray and np.ma.is_masked(value):  # the first use of `np.ma` imports it, slowly
             value = np.where(np.ma.getmask(value), np.array(None), np.ma.getdata(value).astype(object))
         entries = entries_of(np.asarray(value), encoder, place, dtype=dtype)
         return {"type": "array", "dtype": dtype, "shape": list(value.shape), **entries}

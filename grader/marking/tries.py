@@ -1,6 +1,7 @@
 """Judge the tries that children made of a test, and pick the one that counts."""
 
 import json
+import marshal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from grader.marking.results import Failure
 from grader.util.files import digest
 
 _MOST_REMEMBERED = 64
+_MARSHAL_WITHOUT_SHARING = 2  # a version of the format. Later ones depend on which objects are the same.
 _LONGEST_REASON = 500
 _LONGEST_TEST_ERROR = 100
 # What the judge raises on a value that no honest child would send.
@@ -75,7 +77,7 @@ class TryJudge:
     def __init__(self, keys: Mapping[str, Key]) -> None:
         self._keys = keys
         # Most of a class gives the same few sets of outcomes, and comparing those is quicker than judging.
-        self._remembered: list[tuple[str, JudgedTry]] = []
+        self._remembered: dict[tuple[str, bytes], JudgedTry] = {}
 
     def judge_all(self, test: Item, observations: Observations) -> list[JudgedTry]:
         """Every try of a test, and what kept it from being tried. There is always at least one."""
@@ -90,19 +92,24 @@ class TryJudge:
     def _judge(self, test: Item, event: Tried) -> JudgedTry:
         if not test.exercise:
             return _judge_plain_test(test, event)
-        for test_id, earlier in self._remembered:
-            is_equal = test_id == test.id and earlier.outcomes == event.outcomes
-            if is_equal and repr(earlier.outcomes) == repr(event.outcomes):  # to `==`, True is 1, and 1 is 1.0
-                return replace(earlier, event=event)
         try:
+            which = (test.id, exact_form(event.outcomes))
+            if which in self._remembered:
+                return replace(self._remembered[which], event=event)
             judged = _judge_exercise(self._keys[test.exercise], event)
         except _UNREADABLE:
             verdict = Verdict.saying([Block("title", f"{test.id}: what it returned could not be read.")])
             return JudgedTry(verdict, behaviour="unreadable")
         may_be_common = judged.verdict.share or judged.verdict.mistakes
         if may_be_common and len(self._remembered) < _MOST_REMEMBERED:
-            self._remembered.append((test.id, judged))
+            self._remembered[which] = judged
         return judged
+
+
+def exact_form(outcomes: Sequence[Outcome]) -> bytes:
+    """Bytes that are equal only for the same outcomes. To `==`, True is 1, and 1 is 1.0. They are never read back."""
+    fields = [{**vars(outcome), "error": outcome.error and vars(outcome.error)} for outcome in outcomes]
+    return marshal.dumps(fields, _MARSHAL_WITHOUT_SHARING)
 
 
 def _judge_exercise(key: Key, event: Tried) -> JudgedTry:
