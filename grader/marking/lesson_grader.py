@@ -6,16 +6,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from checker.finding import Finding
 from checker.judge import Verdict, not_attempted
 from grader.assignment import Limits
 from grader.course import Course
 from grader.course.lessons import Item, Lesson
 from grader.course.manifest import ConditionalWarmUp
 from grader.execution.launchers import Launcher
-from grader.execution.protocol import Job, StandIns, Tried
+from grader.execution.protocol import Found, Harness, Job, Search, StandIns, Tried
 from grader.execution.supervisor import Observations, run_job, run_job_once
 from grader.intake.values import Program
 from grader.marking import doubts
+from grader.marking.answer_text import AnswerText
 from grader.marking.carrying import Retry, carry_forward, earlier_exercises
 from grader.marking.denials import denials_of, without_details
 from grader.marking.harnesses import rewritten_classes
@@ -27,6 +29,7 @@ from grader.marking.tries import JudgedTry, TryJudge, best_try
 from grader.util.files import digest
 
 _LONGEST_MESSAGE = 4000
+_LIMITS_FOR_A_SEARCH = 4
 _MAGICS = ConditionalWarmUp(re.compile(r"^\s*[%!]|^\s*pip ", re.M), code="%time x = 1")
 
 
@@ -40,6 +43,7 @@ class LessonGrader:
         self.stored = StoredKeys(course, lesson, key_folder)
         self.jobs = JobMaker(lesson, self.stored.keys, limits, self.settings.expected_errors)
         self.judge = TryJudge(self.stored.keys)
+        self.findings: dict[str, Finding] = {}  # of the searches so far, by their identities
 
     def fingerprint(self, program: Program) -> str:
         """A digest of all that the program's verdicts depend on."""
@@ -71,6 +75,7 @@ class _Marking:
         self._sections = grader.stored.sections
         self._limits = grader.limits
         self._judge = grader.judge
+        self._findings = grader.findings
         self._launcher = launcher
         self._program = program
         self._job = grader.jobs.job_for(program)
@@ -119,13 +124,16 @@ class _Marking:
     def point_at_faults(self) -> None:
         """Add to each wrong answer's message the place that the search finds. It changes no mark."""
         searches = searches_for(self._best, self._keys)
-        if not searches:
-            return
-        names = [search.at.test for search in searches]
-        job = replace(self._job_for_only(names), searches=searches, essentials_only=self._observations.essentials_only)
-        events = run_job_once(self._launcher, job, self._limits)
-        for name in names:
-            self._best[name] = with_finding(self._best[name], self._keys[name], events, self._program)
+        texts = {search.at.test: self._text_of(search.at.test) for search in searches}
+        identities = {search.at.test: texts[search.at.test].identity(search) for search in searches}
+        new_searches = [search for search in searches if identities[search.at.test] not in self._findings]
+        for name, finding in self._search(new_searches).items():
+            self._findings[identities[name]] = texts[name].without_comments(finding)
+
+        for name, identity in identities.items():
+            if identity in self._findings:
+                finding = texts[name].as_written(self._findings[identity])
+                self._best[name] = with_finding(self._best[name], self._keys[name], finding, self._program)
 
     def judged(self) -> Judged:
         all_doubts = list(dict.fromkeys(self._doubts))
@@ -139,6 +147,21 @@ class _Marking:
             modules=self._program.modules,
             unsure=self._machine_failed,
         )
+
+    def _text_of(self, test: str) -> AnswerText:
+        names = [test, *self._job.harnesses.get(test, Harness()).answers]
+        return AnswerText(self._program, self._lesson.own_cells(self._program.cells), names)
+
+    def _search(self, searches: Sequence[Search]) -> dict[str, Finding]:
+        """What one more child finds, by test."""
+        if not searches:
+            return {}
+        names = [search.at.test for search in searches]
+        job = replace(self._job_for_only(names), searches=searches, essentials_only=self._observations.essentials_only)
+        # The search's budget is counted, so this limit is only for a child that hangs. A slow machine must not meet it.
+        limits = replace(self._limits, seconds=self._limits.seconds * _LIMITS_FOR_A_SEARCH)
+        events = run_job_once(self._launcher, job, limits)
+        return {event.test: event.finding for event in events if isinstance(event, Found) and event.test in names}
 
     def _carried_forward(self, test: Item, best: JudgedTry) -> JudgedTry:
         """The try with right versions of the wrong exercises that it calls, if that is fairer. Or else `best`."""

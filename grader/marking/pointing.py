@@ -1,12 +1,12 @@
 """Have a child of its own search the wrong answers, once their marks are settled. What it says is checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from checker.finding import KINDS, Finding, Pointer
 from checker.judge import judge
 from checker.key import Key, WrongAnswer
-from grader.execution.protocol import Event, Found, Search, Tried
+from grader.execution.protocol import Search, Tried
 from grader.intake.values import Program
 from grader.marking.tries import JudgedTry
 
@@ -32,12 +32,11 @@ def searches_for(best: Mapping[str, JudgedTry], keys: Mapping[str, Key]) -> list
     return searches
 
 
-def with_finding(judged: JudgedTry, key: Key, events: Sequence[Event], program: Program) -> JudgedTry:
-    """The try with the search's finding in its message, if there is one that can be believed."""
-    findings = [event.finding for event in events if isinstance(event, Found) and event.test == key.name]
-    if not findings or not _is_believable(findings[0], key, program):
+def with_finding(judged: JudgedTry, key: Key, finding: Finding, program: Program) -> JudgedTry:
+    """The try with the search's finding in its message, if that can be believed."""
+    if not _is_believable(finding, key, program):
         return judged
-    return replace(judged, verdict=judge(key, judged.outcomes, findings[0]))
+    return replace(judged, verdict=judge(key, judged.outcomes, finding))
 
 
 def _visible_part(key: Key) -> Key:
