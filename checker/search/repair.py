@@ -1,6 +1,5 @@
 """The search for one fault: try edits and fills on an answer, and keep those that repair it or bring it nearer."""
 
-import ast
 import math
 from collections import deque
 from collections.abc import Hashable
@@ -16,7 +15,7 @@ from checker.search.progress import Gauge, Progress
 from checker.search.runner import Runner
 from checker.search.substitution import Substitution, substitutions
 from checker.search.tracer import trace_call
-from checker.search.trees import nodes_in, unread_variables
+from checker.search.trees import count_expressions, unread_variables
 
 # The first repair is often a roundabout one, so the search goes on for a little.
 _FURTHER_COST = 1
@@ -139,19 +138,28 @@ class RepairSearch:
         function = self.runner.build(edit.changes())
         if not function:
             return
+        if self.repairs or not self._may_have_two_faults:  # no lead is needed, and measuring takes time
+            if self.runner.is_right(function, self.failure.case) and self._gauge.passes(function):
+                self._add_repair(edit)
+            return
         progress = self._gauge.measure(function)
         if self._gauge.may_pass(progress) and self._gauge.passes(function):
-            trimmed = self._trimmed(edit)
-            self.repairs.append(Lead(trimmed, progress, self._score(trimmed)))
-            self.repairs.sort(key=self._rank)
-            return
+            self._add_repair(edit)
+        elif progress.gain >= _SMALLEST_GAIN:
+            self._add_lead(edit, progress)
+
+    def _add_repair(self, edit: Edit) -> None:
+        trimmed = self._trimmed(edit)
+        self.repairs.append(Lead(trimmed, Progress(share_put_right=1), self._score(trimmed)))
+        self.repairs.sort(key=self._rank)
+
+    def _add_lead(self, edit: Edit, progress: Progress) -> None:
         if self.failure.outcome.error and edit.kind in _KINDS_THAT_DROP_WORK:
             progress = progress._replace(mistake_left="")  # to drop what crashes may be to make a mistake
-        if progress.gain >= _SMALLEST_GAIN and self._may_have_two_faults:
-            lead = Lead(edit, progress, self._score(edit))
-            alike = self._leads.get(progress.behaviour)
-            if not alike or lead.promise > alike.promise:
-                self._leads[progress.behaviour] = lead
+        lead = Lead(edit, progress, self._score(edit))
+        alike = self._leads.get(progress.behaviour)
+        if not alike or lead.promise > alike.promise:
+            self._leads[progress.behaviour] = lead
 
     def _bring_forward(self, substitution: Substitution) -> None:
         """Try the edits on a substitution's lines sooner, if it names a step or leaves few lines to suspect."""
@@ -167,12 +175,13 @@ class RepairSearch:
         self._untried = deque(sorted(self._untried, key=priority))
 
     def _cannot_win(self, edit: Edit) -> bool:
-        """Whether an edit's line has a repair already that no edit of this cost can beat."""
-        for repair in self.repairs:
-            is_same_line = self.program.line_order(edit.at) == self.program.line_order(repair.edit.at)
-            if is_same_line and edit.cost - _LARGEST_PENALTY >= repair.score:
-                return True
-        return False
+        """Whether an edit's line has a repair already that it cannot beat, or it could not even rival the best."""
+        if not self.repairs:
+            return False
+        line = self.program.line_order(edit.at)
+        to_beat = [repair.score for repair in self.repairs if self.program.line_order(repair.edit.at) == line]
+        highest_score = min([self.repairs[0].score + _RIVAL_MARGIN, *to_beat])
+        return edit.cost - _LARGEST_PENALTY > highest_score or self._score(edit) > highest_score
 
     def _trimmed(self, edit: Edit) -> Edit:
         """A repair that makes one change in several places, without the places that were right as they stood."""
@@ -199,9 +208,11 @@ class RepairSearch:
         Code that gets shorter has lost its fault, and longer code may only make up for it. A variable that is no
         longer read was more likely given a wrong value than wrongly used.
         """
-        before = self.program.definition_of[edit.at].tree
-        after = self.program.apply(edit.changes(), before)
-        growth = len(nodes_in(after, ast.expr)) - len(nodes_in(before, ast.expr))
+        changes = edit.changes()
+        growth = sum(count_expressions(new) - count_expressions(old) for old, new in changes.items())
         score = edit.cost + max(-_LARGEST_PENALTY, min(_LARGEST_PENALTY, growth / _EXPRESSIONS_PER_POINT))
-        leaves_one_unread = edit.kind == "variable" and unread_variables(after) > unread_variables(before)
+        if edit.kind != "variable":
+            return score
+        before = self.program.definition_of[edit.at].tree
+        leaves_one_unread = unread_variables(self.program.apply(changes, before)) > unread_variables(before)
         return score + _FOR_A_VARIABLE_LEFT_UNREAD if leaves_one_unread else score

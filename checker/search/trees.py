@@ -95,6 +95,12 @@ def nodes_in(tree: ast.AST, node_class: type[Node]) -> list[Node]:
     return [node for node in ast.walk(tree) if isinstance(node, node_class)]
 
 
+def count_expressions(code: ast.AST | list[ast.AST]) -> int:
+    """How many expressions a tree holds, or a list of statements."""
+    trees = code if isinstance(code, list) else [code]
+    return sum(len(nodes_in(tree, ast.expr)) for tree in trees)
+
+
 def unread_variables(tree: ast.AST) -> set[str]:
     """The names that a tree assigns to and never reads."""
     names = nodes_in(tree, ast.Name)

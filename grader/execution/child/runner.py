@@ -177,9 +177,10 @@ class NotebookRunner:
         self._report(Began(Tidying()))
         self._restore_names()
         self._note_repeated_answers()
-        self._state.restore()
         if self._may_have_patched:
             self._tries.note_side_effects()
+        if self._tries.has_more_to_try():  # it is slow in a forked child, which has to copy each page that it reads
+            self._state.restore()
 
     def _restore_names(self) -> None:
         """Give every name back the last function or module that it held. That includes `sum` and `max`."""

@@ -63,6 +63,11 @@ class Shell(InteractiveShell):
         self._hooks = None
         sys.path_importer_cache.pop(sys.path[0], None)  # the cell may have written a module
 
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """Whether a cell needs an event loop. IPython would compile each one an extra time to find out."""
+        may_wait = "await" in raw_cell or "async" in raw_cell
+        return may_wait and super().should_run_async(raw_cell, **options)
+
     async def run_ast_nodes(
         self,
         nodelist: list[ast.stmt],

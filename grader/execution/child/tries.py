@@ -82,6 +82,11 @@ class Tries:
             if self._has_its_answers(name) or not self._counts[name]:  # the error then says what is missing
                 self._try(name)
 
+    def has_more_to_try(self) -> bool:
+        """Whether `at_end` may try anything."""
+        has_plain_test = any(isinstance(task, PlainTest) for task in self._job.tasks.values())
+        return has_plain_test or bool(self._maybe_changed) or any(map(self._was_rebound, self._job.tasks))
+
     def _has_its_answers(self, name: str) -> bool:
         """Whether the notebook has defined all that an exercise's harness calls. A plain test is run regardless."""
         is_plain = isinstance(self._job.tasks[name], PlainTest)
