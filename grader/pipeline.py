@@ -94,8 +94,7 @@ def rehearse(course: NbgraderCourse) -> Iterator[tuple[str, Sequence[str]]]:
 def _grade(run: _Run, given: taking_in.Given, ledger: Ledger) -> FinishedRun:
     with closing(open_launcher(given.course, given.secrets)) as launcher:  # it warms up during the next stage
         ledger, chosen = taking_in.take_in(given, ledger)
-        storing.import_store()  # and while nbgrader is imported
-        marked = marking.mark(given, ledger, chosen, launcher)
+        marked = marking.mark(given, ledger, chosen, launcher, meanwhile=storing.import_store)
     ledger = replace(ledger, notes=(*marked.notes, *ledger.notes))
     with storing.open_gradebook(run.folder, ledger) as book:
         scores = scoring.score(given, ledger, marked, book)

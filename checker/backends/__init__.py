@@ -42,7 +42,12 @@ def backend_named(library: str) -> Backend:
 
 def loaded_backends() -> list[Backend]:
     """Plain Python's back end, and then that of each library which has been imported."""
-    imported = [library for library in LIBRARIES if sys.modules.get(library) is not None]
+    return _backends_for(tuple(map(sys.modules.get, LIBRARIES)))
+
+
+@cache
+def _backends_for(modules: tuple[ModuleType | None, ...]) -> list[Backend]:
+    imported = [library for library, module in zip(LIBRARIES, modules, strict=True) if module is not None]
     return [backend_named(library) for library in ("python", *imported)]
 
 

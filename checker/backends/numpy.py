@@ -138,10 +138,11 @@ def entries_of(array: np.ndarray, encoder: Encoder, place: Place, *, dtype: str)
 
 def array_from(value: Encoded, decode: Decoder, *, dtype: str) -> np.ndarray:
     """The array that an encoded one's "data" and "shape" stand for."""
-    if np.dtype(dtype).kind not in f"{_NUMBERS}MmO" and dtype not in _TEXTS.values():
-        raise ValueError(f"No array is kept with the dtype {dtype}.")
-    if np.dtype(dtype).kind in "biuf":
+    kind = np.dtype(dtype).kind
+    if kind in "biuf":
         return np.array(value["data"], dtype=dtype).reshape(value["shape"])
+    if kind not in f"{_NUMBERS}MmO" and dtype not in _TEXTS.values():
+        raise ValueError(f"No array is kept with the dtype {dtype}.")
     entries = [value["data"]]
     for _ in value["shape"]:
         entries = [entry for row in entries for entry in row]

@@ -1,7 +1,7 @@
 """The stage in which students' code runs."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -70,8 +70,13 @@ class _Judge:
         self._may_run = True
 
 
-def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: Launcher) -> Marked:
-    """Judge the code that the folder has not seen. Code that several students share is run once."""
+def mark(
+    given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: Launcher, meanwhile: Callable[[], None]
+) -> Marked:
+    """Judge the code that the folder has not seen. Code that several students share is run once.
+
+    `meanwhile` is called while the launcher may still be warming up.
+    """
     started = time.perf_counter()
     judge = _Judge(given.folder.open_verdicts(), launcher, given.options)
     attempts = list(chain.from_iterable(chosen))
@@ -79,12 +84,14 @@ def mark(given: Given, ledger: Ledger, chosen: Sequence[Contenders], launcher: L
     graders: dict[str, Grader] = {}
     notes: list[str] = []
     if isinstance(given.course, NbgraderCourse):
+        meanwhile()
         notes += given.course.notes
         for name, rehearsal in _rehearsals(given.course, lessons, ledger.assignment, judge).items():
             graders[name] = rehearsal.grader
             notes += [*rehearsal.faults, *rehearsal.remarks]
     else:
         graders |= _lesson_graders(given.course, lessons, given.folder.path / "keys", ledger.assignment.limits)
+        meanwhile()  # only now: making keys may import torch, which looks through every module that is loaded
     run_before = judge.programs_run
 
     programs = {}  # by fingerprint
