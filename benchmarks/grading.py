@@ -2,17 +2,11 @@
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
-import sysconfig
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
+from benchmarks.timing import timed
 from grader.course import find_course
 from grader.examples import filled_in
 from grader.util.files import write_file
@@ -35,23 +29,6 @@ def write_class(folder: Path, numbers: range, edition: int = 0) -> None:
             answers |= {"average_context": "return W_in[context_ids].sum(0)", "cbow_forward": f"{_CALLING}  # {n}"}
         notebook = filled_in(lesson, answers)
         write_file(folder / f"s{n:04}" / LESSON / f"{LESSON}.ipynb", json.dumps(notebook))
-
-
-def timed(folder: Path, *command: str) -> tuple[float, float]:
-    """Wall seconds from a cold start, and the most megabytes that the command's own process held."""
-    scripts = sysconfig.get_path("scripts")
-    environment = {**os.environ, "PATH": os.pathsep.join([scripts, os.environ["PATH"]])}
-    started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        if process.returncode:
-            log.seek(0)
-            raise subprocess.SubprocessError(log.read().decode())
-    return time.perf_counter() - started, peak / 2**20
 
 
 def grade(work: Path, name: str, count: int) -> tuple[float, float]:
@@ -79,8 +56,11 @@ def main() -> None:
     work, count = Path(tempfile.mkdtemp()), options.submissions
     try:
         write_class(work / "class", range(count))
-        seconds, _ = grade(work, "class", count)
-        print(f"cbow grade, {count}: {seconds:.1f} s, {seconds / count:.3f} s each", flush=True)
+        seconds, peak = grade(work, "class", count)
+        print(f"cbow grade, {count}: {seconds:.1f} s, {seconds / count:.3f} s each; {peak:.0f} MB", flush=True)
+        write_class(work / "alone", range(1))
+        alone, _ = grade(work, "alone", 1)
+        print(f"one submission alone: {alone:.1f} s", flush=True)
         write_class(work / "class", range(1, 2), edition=1)
         again, _ = grade(work, "class", count)
         print(f"again, with one file changed: {again:.1f} s, {again / seconds:.2f} of the first run", flush=True)
@@ -91,7 +71,7 @@ def main() -> None:
             write_class(work / "large", range(large))
             total, peak = grade(work, "large", large)
             ratio = total / large / (seconds / count)
-            print(f"cbow grade, {large}: {total:.0f} s, {ratio:.2f} times as long for each; parent {peak:.0f} MB")
+            print(f"cbow grade, {large}: {total:.0f} s, {ratio:.2f} times as long for each; {peak:.0f} MB")
     finally:
         shutil.rmtree(work)
 

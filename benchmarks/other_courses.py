@@ -3,40 +3,18 @@
 import argparse
 import copy
 import json
-import os
 import shutil
-import sysconfig
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from nbgrader.api import Gradebook
 
+from benchmarks.timing import timed
 from grader.course.lessons import Notebook, grading, read_notebook
 from grader.course.nbgrader_course import NbgraderCourse
 from grader.util.files import write_file
 
 KINDS = ("solved", "half", "blank")
-
-
-def timed(folder: Path, *command: str) -> tuple[float, float]:
-    """Wall seconds from a cold start, and the most megabytes that all of the command's processes held together."""
-    environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
-    started = time.perf_counter()
-    peak = 0
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.1)
-        if process.returncode:
-            log.seek(0)
-            raise SystemExit(log.read().decode()[-3000:])
-    return time.perf_counter() - started, peak / 2**20
 
 
 def stock_copy(course: NbgraderCourse, name: str, folder: Path) -> Path:

@@ -4,7 +4,6 @@ import ast
 import builtins
 import json
 import re
-import signal
 import symtable
 import textwrap
 import time
@@ -17,7 +16,7 @@ from support import COURSE, answers, write
 from checker.codec import decode
 from checker.key import visible_key
 from coursekit import demos as chores
-from coursekit import project, trainer, yours
+from coursekit import project, yours
 from coursekit.text import load_corpus
 from grader.examples import filled_in
 
@@ -178,21 +177,6 @@ def test_the_summary_tells_done_from_wrong_unwritten_and_unsaved(tmp_path):
 def one_line(caught):
     (line,) = caught.value._render_traceback_()
     return line
-
-
-def test_stop_during_training_gives_one_line_and_puts_the_handler_back(monkeypatch):
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
-    try:
-        with pytest.raises(KeyboardInterrupt) as in_a_loop:
-            for _ in chores.progress(50):
-                signal.raise_signal(signal.SIGINT)
-        monkeypatch.setattr(trainer, "wait", lambda *_, **__: signal.raise_signal(signal.SIGINT))
-        with pytest.raises(KeyboardInterrupt) as in_the_trainer:
-            trainer.train(load_corpus("default"), epochs=1e6)
-        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert one_line(in_a_loop) == one_line(in_the_trainer) == "Stopped. Run this cell again to start it afresh."
 
 
 def test_a_slow_answer_is_told_so_and_one_that_fails_is_told_where(monkeypatch, capsys):

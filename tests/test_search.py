@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import pytest
 import torch
-from answering import answer
+from answering import LABELLED, answer, labelled_answers
 from support import COURSE, ROOT
 
-from benchmarks.answers import function_in, load, run_cell
+from benchmarks.answers import function_in, run_cell
 from benchmarks.checking import checked
 from checker import search
 from checker.blocks import Look, as_html
@@ -22,11 +22,7 @@ from checker.trying import try_answer
 from coursekit import check, hint
 from grader.course.keys import key_text, make_key
 
-ANSWERS = [
-    labelled
-    for name in ("course", "development", "held_out", "fresh")
-    for labelled in load(ROOT / f"tests/answers/{name}.toml")
-]
+ANSWERS = [labelled for name in LABELLED for labelled in labelled_answers(name)]
 SIGNS = """
 def hierarchical_loss(h, path, bits, W_node):
     signs = -1.0 ** bits
@@ -136,7 +132,7 @@ def test_a_repair_in_several_places_leaves_the_right_ones_alone():
     """
     verdict, finding = diagnose(visible_key("numerical_gradient"), answer("numerical_gradient", body))
     assert verdict.lines == ("a = W", "b = W")
-    assert sum(line.startswith("+") for line in finding.diff) == 2
+    assert sum(line.startswith("+") for line in finding.repair) == 2
 
 
 @pytest.mark.parametrize(
@@ -232,8 +228,8 @@ key = Key(
     wrong_answers=[],
 )
 outcomes = observe(exercise["answer"], key.task())
-finding = search.locate(key, exercise["answer"], outcomes, mistakes=(), trusted=())
-print(json.dumps([finding.kind, finding.places[0].text, finding.diff[-1]]))
+finding = search.locate(key, exercise["answer"], outcomes, trusted=())
+print(json.dumps([finding.pointers[0].kind, finding.pointers[0].place.text, finding.repair[-1]]))
 """.replace("CHECKER", search.__name__.removesuffix(".search"))
 RANGE_IN_PLAIN_PYTHON = """
 def answer(x):

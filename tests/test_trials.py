@@ -20,7 +20,7 @@ from coursekit import check
 def test_a_trial_neither_checks_nor_draws(name):
     body = f"{name}(unknown_keyword=1)\nreturn 7"  # the real one would raise
     function = answer("perplexity", body, f"from coursekit import {name}")
-    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
+    runner = Runner(visible_key("perplexity"), Program(function, ()))
     assert runner.run(runner.build({}), 0) == (7, None)
 
 
@@ -48,7 +48,7 @@ def test_a_trial_neither_checks_nor_draws(name):
 )
 def test_a_trial_cannot_run_away(runaway):
     function = answer("perplexity", runaway, "exec('def sourceless():\\n while True: x = 1')")
-    runner = Runner(visible_key("perplexity"), Program(function, ()), seconds=60)
+    runner = Runner(visible_key("perplexity"), Program(function, ()))
     runner.tighten()
     assert type(runner.run(runner.build({}), 0)[1]).__name__ == "Overrun"
     assert runner.meter.ticks < 10_000
@@ -82,7 +82,7 @@ def test_the_search_leaves_variables_files_and_random_state_alone(tmp_path, monk
         return files, draws, list(notebook), list(notebook["calls"]), notebook["total"].item(), sys.gettrace()
 
     before = state()
-    assert search.locate(key, function, outcomes, (), ()).kind == "sign"
+    assert search.locate(key, function, outcomes, ()).pointers[0].kind == "sign"
     assert state() == before
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from checker.finding import Claim, Finding, Place, Pointer, Uncovered, changed_lines
+from checker.finding import Claim, Finding, Pointer, Uncovered, changed_lines
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
 from checker.search.data_flow import suspects_behind

@@ -6,9 +6,8 @@ the student's answers put in as text, and it has none of their markdown, outputs
 
 import json
 import textwrap
+from collections.abc import Sequence
 from typing import Any
-
-from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from grader.course.lessons import Lesson, definition, grading
 from grader.intake.values import Submission
@@ -33,7 +32,7 @@ def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, *, for_
     for released in lesson.release["cells"]:
         grade_id = grading(released).get("grade_id", "")
         if grade_id in answers:
-            cells += [new_code_cell(source, id=f"own-{number}") for number, source in enumerate(other_code)]
+            cells += [code_cell(source) | {"id": f"own-{number}"} for number, source in enumerate(other_code)]
             other_code = []  # all of it stands above the first answer
             cells.append({**released, "source": answers[grade_id] or released["source"]})
         elif grade_id in submission.written:
@@ -45,14 +44,28 @@ def marking_copy(lesson: Lesson, submission: Submission, judged: Judged, *, for_
 
         if for_marker and grade_id in lesson.outline.questions:
             model_and_rubric = lesson.answer_cells.get(grade_id, "")
-            cells.append(new_markdown_cell(model_and_rubric, id=f"rubric-{len(cells)}"))
+            cells.append(markdown_cell(model_and_rubric) | {"id": f"rubric-{len(cells)}"})
     return json.dumps({**lesson.release, "cells": cells})
 
 
 def _with_output(cell: _Cell, text: str) -> _Cell:
     """The cell, as if it had printed the text."""
-    output = {"output_type": "stream", "name": "stdout", "text": text}
-    return {**cell, "outputs": [output]}
+    return {**cell, "outputs": [printed(text)]}
+
+
+# nbformat has these too, but checks each against its schema, which is slow for a class.
+
+
+def printed(text: str) -> dict[str, Any]:
+    return {"output_type": "stream", "name": "stdout", "text": text}
+
+
+def markdown_cell(source: str) -> _Cell:
+    return {"cell_type": "markdown", "metadata": {}, "source": source}
+
+
+def code_cell(source: str, outputs: Sequence[dict[str, Any]] = ()) -> _Cell:
+    return {"cell_type": "code", "metadata": {}, "source": source, "outputs": list(outputs), "execution_count": None}
 
 
 def inert(answer: str) -> str:

@@ -12,7 +12,7 @@ from grader.course.lessons import RawCell, grading
 from grader.execution.protocol import Output
 from grader.intake.values import Submission
 from grader.marking.results import Judged, Observed
-from grader.store.marking_copy import inert
+from grader.store.marking_copy import code_cell, inert, markdown_cell, printed
 from grader.util.markdown import fenced, is_picture
 
 
@@ -30,7 +30,7 @@ def notebook_copy(lesson: JoinedLesson, submission: Submission, judged: Judged, 
 
         if for_marker and grade_id in judged.results:
             result = judged.results[grade_id]
-            cells.append({**released, "outputs": [_printed(f"{result.message}\n{result.detail}")]})
+            cells.append({**released, "outputs": [printed(f"{result.message}\n{result.detail}")]})
         elif code is not None and written in ("", fenced(code, "python")):
             cells.append({**released, "source": code, "outputs": outputs})
         elif question and written:
@@ -38,20 +38,20 @@ def notebook_copy(lesson: JoinedLesson, submission: Submission, judged: Judged, 
         else:
             cells.append(released)
         if for_marker and question and question.source:
-            cells.append(_markdown(f"**Model answer**\n\n{question.source}"))
+            cells.append(markdown_cell(f"**Model answer**\n\n{question.source}"))
 
     shown = [*observed.answers.values(), *submission.written.values()]
     others = [source for source in lesson.own_cells(judged.code) if not any(source in text for text in shown)]
     others += [f"# {path}\n{source}" for path, source in judged.modules.items()]
     if others:
-        cells += [_markdown("## The rest of the student's code"), *(_code(source, []) for source in others)]
+        cells += [markdown_cell("## The rest of the student's code"), *(code_cell(source) for source in others)]
     return json.dumps({**lesson.release, "cells": cells})
 
 
 def _with_answer(released: RawCell, written: str, outputs: list[dict[str, Any]], *, is_in_place: bool) -> list[RawCell]:
     """A question's cell and its answer, which takes the cell's place or else follows it."""
-    cells = [{**released, "source": inert(written)}] if is_in_place else [released, _markdown(inert(written))]
-    return [*cells, _code("# The output of that code", outputs)] if outputs else cells
+    cells = [{**released, "source": inert(written)}] if is_in_place else [released, markdown_cell(inert(written))]
+    return [*cells, code_cell("# The output of that code", outputs)] if outputs else cells
 
 
 def _as_outputs(shown: Sequence[Output]) -> list[dict[str, Any]]:
@@ -61,17 +61,5 @@ def _as_outputs(shown: Sequence[Output]) -> list[dict[str, Any]]:
             media_type, _, content = output.text.removeprefix("data:").partition(";base64,")
             outputs.append({"output_type": "display_data", "data": {media_type: content}, "metadata": {}})
         else:
-            outputs.append(_printed(output.in_words))
+            outputs.append(printed(output.in_words))
     return outputs
-
-
-def _printed(text: str) -> dict[str, Any]:
-    return {"output_type": "stream", "name": "stdout", "text": text}
-
-
-def _markdown(source: str) -> RawCell:
-    return {"cell_type": "markdown", "metadata": {}, "source": source}
-
-
-def _code(source: str, outputs: list[dict[str, Any]]) -> RawCell:
-    return {"cell_type": "code", "metadata": {}, "source": source, "outputs": outputs, "execution_count": None}
