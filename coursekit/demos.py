@@ -7,7 +7,7 @@ import sys
 import time
 import timeit
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -15,6 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
+from checker.backends.torch import one_thread
 from checker.loops import note_a_step
 from checker.notebook.cell import when_the_cell_ends
 from coursekit.settings import quick
@@ -70,7 +71,7 @@ def paced(items: Iterable[Item], steps: int) -> Iterator[Item]:
     with ExitStack() as stack:
         # A traceback keeps this generator alive, and tqdm would draw every later bar beneath this one.
         when_the_cell_ends(stack.close, only_if_it_fails=True)
-        stack.enter_context(_one_thread())
+        stack.enter_context(one_thread())
         bar = stack.enter_context(tqdm(total=steps, file=sys.stdout, mininterval=0.5, bar_format=_BAR))
         for done, item in enumerate(itertools.islice(items, steps)):
             elapsed = time.monotonic() - started
@@ -82,20 +83,9 @@ def paced(items: Iterable[Item], steps: int) -> Iterator[Item]:
             yield item
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """A lesson's step is too small to share out, and on a busy machine torch's threads mostly wait for each other."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 def milliseconds(function: Callable[..., object], *arguments: object) -> float:
     """The time of one call: the best of several, since anything else on the machine only adds to it."""
-    with _one_thread():
+    with one_thread():
         return 1000 * min(timeit.repeat(lambda: function(*arguments), number=1, repeat=15))
 
 

@@ -1,14 +1,17 @@
 """What a student is told."""
 
 import itertools
+import json
+import re
 import runpy
 
 import pytest
 import torch
+from classroom import Desk
 from support import COURSE, answers, define, grade, solved, write
 
 from checker.trying import try_answer
-from coursekit import check, hint, ready
+from coursekit import check, hint, ready, yours
 from grader import hidden_test
 from grader.course.keys import make_key
 
@@ -155,3 +158,31 @@ def test_code_below_the_raise_is_told_so_and_torchs_own_error_is_an_attempt(tmp_
     assert "Put your code" in written("    raise NotImplementedError('to do')\n    # mine").message
     verdict = written("    return logits.long().log_softmax(0)")
     assert verdict.attempted and verdict.lines == ("return logits.long().log_softmax(0)",)
+
+
+def test_an_answer_may_be_given_by_its_name_or_through_the_function_that_tries_it(capsys):
+    notebook = Desk(COURSE.lesson("09").source)
+    calls = ["check('draw_noise')", "check(fit)", "check('CBOW')", "print(ready(fit, CBOW))"]
+    assert notebook.run(*calls).splitlines() == [
+        "draw_noise: all 4 checks passed.",
+        "try_fit: all 2 checks passed.",
+        "try_model: all 4 checks passed.",
+        "True",
+    ]
+    assert not check("one_hot").attempted
+    one_hot = define("one_hot", "return torch.eye(V).double()[word_id]")
+    assert yours(one_hot)(1, V=3).tolist() == [0, 1, 0]
+
+
+def test_the_shapes_in_a_message_are_those_of_the_case_that_it_shows():
+    said = check(define("average_context", "return W_in[context_ids].cumsum(0) + 1")).message
+    ids, rows = (
+        json.loads(re.search(rf"{name} = (\[.*?\])\n    \S", said, re.S)[1]) for name in ("context_ids", "W_in")
+    )
+    assert f"shape ({len(ids)}, {len(rows[0])}), where it should have shape ({len(rows[0])},)" in said
+
+
+def test_right_numbers_in_a_flat_list_are_not_called_a_multiple():
+    table = "pair_counts * pair_counts.sum() / torch.outer(pair_counts.sum(1), pair_counts.sum(0)) / k"
+    said = check(define("shifted_pmi", f"return ({table}).log().flatten().tolist()")).message
+    assert "the right numbers in another shape" in said and "times" not in said

@@ -114,7 +114,7 @@ class TorchBackend(Backend):
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu(), _with_checked_bags():
+        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu(), one_thread(), _with_checked_bags():
             yield
 
     def snapshot(self) -> Snapshot:
@@ -156,6 +156,17 @@ def _uncompiled() -> AbstractContextManager[object]:
     """A block in which `torch.compile` runs a function as it is written, so that its calls show."""
     is_compiler_loaded = "torch._dynamo" in sys.modules  # loading it takes seconds
     return torch.compiler.set_stance("force_eager") if is_compiler_loaded else nullcontext()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """A block for small work. On a busy machine torch's threads would mostly wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _with_checked_bags() -> AbstractContextManager[None]:

@@ -78,11 +78,11 @@ class Meter:
         if measure is None:
             return itertools.islice(value, self.size_limit + 1) if isinstance(value, _ENDLESS) else value
         size = _nested_size(value, self.size_limit) if value_class in _NESTING else measure(value)
-        self.ticks += size // _ITEMS_PER_TICK
         if size > self.largest:
             if size > self.size_limit:
                 raise Overrun
             self.largest = size
+        self.ticks += size // _ITEMS_PER_TICK
         return value
 
     def hold(self, item: Any) -> Any:

@@ -192,13 +192,14 @@ def _in_reading_order(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _outer_names(tree: ast.AST, value: object) -> list[str]:
-    """The names in a definition that may come from outside it. A parameter of one scope may be global in another."""
-    parameters = {parameter.arg for parameter in nodes_in(tree, ast.arg)}
+    """The names in a definition that may come from outside it. A variable of one scope may be global in another."""
+    variables = {parameter.arg for parameter in nodes_in(tree, ast.arg)}
     if isinstance(value, FunctionType):
+        variables.update(value.__code__.co_varnames)
         for code in nested_code(value.__code__):
-            parameters.difference_update(code.co_names)
+            variables.difference_update(code.co_names)
     names = dict.fromkeys(node.id for node in nodes_in(tree, ast.Name))
-    return [name for name in names if name not in parameters]
+    return [name for name in names if name not in variables]
 
 
 def _closure(value: Any) -> dict[str, Any]:
