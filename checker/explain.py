@@ -187,7 +187,7 @@ def underlined(place: Place) -> Block:
 
 def _pointers(key: Key, finding: Finding, is_described: bool) -> list[Block]:
     """The student's lines, each under a caption that claims just what the experiment showed."""
-    blocks = []
+    blocks: list[Block] = []
     for pointer in finding.pointers:
         caption = _caption(pointer, is_described)
         if blocks:

@@ -206,8 +206,7 @@ def _number(node: ast.expr, variables: dict[str, Any]) -> float:
             value = _number(node.left, variables) + _number(node.right, variables)
         case ast.BinOp(op=ast.Sub()):
             value = _number(node.left, variables) - _number(node.right, variables)
-    is_plain = isinstance(value, int | float) and abs(value) < sys.float_info.max
-    return value if is_plain else math.nan
+    return value if isinstance(value, int | float) and abs(value) < sys.float_info.max else math.nan
 
 
 def _lengths(variables: dict[str, Any]) -> dict[str, int]:

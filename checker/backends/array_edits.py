@@ -39,14 +39,6 @@ KEYWORD_PAIRS = (KeywordPair("min", "max", kind="option"), KeywordPair("dim", "a
 
 _PRODUCT_CALLS = words("outer dot matmul mm mv bmm mul inner einsum ger linear")
 _OTHER_PRODUCTS = ("(_1 * _2).sum(-1)", "_2 @ _1", "_1 @ _2", "_1 * _2")
-_PRODUCTS_ALONG_OTHER_AXES = (
-    "_2.T @ _1",
-    "_2 @ _1.T",
-    "_1.T @ _2",
-    "_1 @ _2.T",
-    "(_1 * _2[:, None]).sum(-1)",
-    "(_1[:, None] * _2).sum(-1)",
-)
 _WRITES_TO_AN_ENTRY = ("= float('-inf')", "-= 1", "= 1", "= 0")
 
 
@@ -69,8 +61,6 @@ def _other_products(node: ast.BinOp | ast.Call, trace: Trace) -> Iterator[Edit]:
         return
     for template in _OTHER_PRODUCTS:
         yield rewrite(Cost.PLAUSIBLE, "operator", node, template, *factors)
-    for template in _PRODUCTS_ALONG_OTHER_AXES:
-        yield rewrite(Cost.UNCOMMON, "shape", node, template, *factors)
 
 
 def lines_for_entries(gap: Gap, trace: Trace) -> Iterator[NewLine]:

@@ -114,7 +114,14 @@ class TorchBackend(Backend):
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.enable_grad(), _uncompiled(), _on_the_cpu(), one_thread(), _with_checked_bags():
+        with (
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            _uncompiled(),
+            _on_the_cpu(),
+            one_thread(),
+            _with_checked_bags(),
+        ):
             yield
 
     def snapshot(self) -> Snapshot:

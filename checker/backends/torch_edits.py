@@ -104,7 +104,7 @@ TABLE = EditTable(
     other_ways=_OTHER_WAYS,
     options=_OPTIONS,
     keyword_pairs=array_edits.KEYWORD_PAIRS,
-    function_rules=(Rule(ast.Call, torch_rules.siblings_from_torch), Rule(ast.Call, torch_rules.in_place_or_not)),
+    function_rules=(Rule(ast.Call, torch_rules.in_place_or_not),),
     call_rules=(
         Rule(ast.Call, torch_rules.number_of_classes),
         Rule(ast.Call, torch_rules.stable_logs),

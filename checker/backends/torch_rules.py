@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from checker.backends.array_edits import array_factors
 from checker.backends.categories import ANY_ARRAY, FLOAT, IDS, INT, LIST, OTHER, TENSOR
-from checker.search.edits.calls import calling, is_on_an_array, other_function_names, renamed, with_option
+from checker.search.edits.calls import is_on_an_array, renamed, with_option
 from checker.search.edits.edit import Cost, Edit, rewrite, swap
 from checker.search.edits.indices import index_parts, picks_from_an_array, reindexed
-from checker.search.edits.operands import call_values, operands
+from checker.search.edits.operands import operands
 from checker.search.edits.statements import symbol_of, target_of, updates_own_target
 from checker.search.edits.tables import Gap, NewLine
 from checker.search.trace import Trace
@@ -17,22 +17,6 @@ from checker.search.trees import Changes, called, changed, expression, nodes_in
 
 _STABLE_LOGS = ("_1.log_softmax(-1)", "F.logsigmoid(_1)", "_1.logsumexp(-1)", "F.logsigmoid(-_1)")
 _KEYWORD_FOR_CLASSES = {"one_hot": "num_classes", "bincount": "minlength"}
-
-
-def siblings_from_torch(call: ast.Call, trace: Trace) -> Iterator[Edit]:
-    """A sibling function as torch's own, on the same values or on the first alone."""
-    if not is_on_an_array(call, trace):
-        return
-    first, *more_values = call_values(call, trace)
-    for name in other_function_names(call, trace):
-        is_sigmoid = "sig" in name
-        module = "F" if is_sigmoid or "soft" in name else "torch"
-        yield swap(Cost.PLAUSIBLE, "function", call, calling(f"{module}.{name}", call, trace))
-        if call.keywords or more_values:
-            module = "F" if is_sigmoid else "torch"
-            yield rewrite(Cost.UNCOMMON, "function", call, f"{module}.{name}(_1)", first)
-        elif "softmax" in name:  # it needs an axis
-            yield rewrite(Cost.UNCOMMON, "function", call, f"_1.{name}(-1)", first)
 
 
 def in_place_or_not(call: ast.Call, trace: Trace) -> Iterator[Edit]:

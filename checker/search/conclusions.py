@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from checker.finding import Claim, Finding, Pointer, Uncovered, changed_lines
+from checker.finding import Claim, Finding, Place, Pointer, Uncovered, changed_lines
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
 from checker.search.data_flow import suspects_behind
@@ -61,13 +61,20 @@ def of_two_repairs(search: RepairSearch, sequel: Sequel) -> Finding:
 
 def without_a_repair(search: RepairSearch, sequels: Sequels) -> Finding | None:
     """The next best thing to a repair: what is proved, and then what is only likely."""
-    best_leads = search.leads()[:1]
-    # An edit that takes code out may have made the mistake that is left.
-    uncovered = [name for lead in best_leads if not lead.shortens for name in _uncovered_by(lead, search.program)]
-    helps = bool(uncovered) or any(lead.progress.share_put_right >= _TELLING_SHARE for lead in best_leads)
-    likely = _likely_faults(search, sequels, claim="helps" if helps else "suspect")
+    program = search.program
+    lead = next(iter(search.leads()), None)
     symptoms = _symptoms(search)
-    pointers = [*likely, *symptoms] if helps else [*symptoms, *likely]
+    # An edit that takes code out may have made the mistake that is left.
+    uncovered = _uncovered_by(lead, program) if lead and not lead.shortens else []
+    if lead and (uncovered or lead.progress.share_put_right >= _TELLING_SHARE):
+        pointers = [_at("helps", lead.edit, program), *_left_by(lead, sequels), *symptoms]
+    elif lead and lead.progress.gain >= CLEAR_GAIN:
+        pointers = [*symptoms, _at("suspect", lead.edit, program), *_left_by(lead, sequels)]
+    elif search.first_departure:
+        node, *_ = suspects_behind(search.first_departure.edit.at, search.trace)
+        pointers = [*symptoms, _suspect(program.place(node)), *_left_by(search.first_departure, sequels)]
+    else:
+        pointers = symptoms
     pointers = _on_different_lines([*pointers, *_going_wrong(search)])
     return Finding(tuple(pointers), tuple(uncovered)) if pointers else None
 
@@ -76,26 +83,18 @@ def _at(claim: Claim, edit: Edit, program: Program) -> Pointer:
     return Pointer(claim, edit.kind, program.place(edit.at), proof=program.source(edit.changes()))
 
 
-def _likely_faults(search: RepairSearch, sequels: Sequels, claim: Claim) -> list[Pointer]:
-    """The place of a clear lead, or else of the first departure from the reference. Then the fault that it leaves."""
-    program = search.program
-    clear_leads = [lead for lead in search.leads()[:1] if claim == "helps" or lead.progress.gain >= CLEAR_GAIN]
-    if clear_leads:
-        [lead] = clear_leads
-        first = _at(claim, lead.edit, program)
-    elif search.first_departure:
-        lead = search.first_departure
-        first = Pointer("suspect", "step", program.place(suspects_behind(lead.edit.at, search.trace)[0]))
-    else:
-        return []
+def _suspect(place: Place, kind: str = "step") -> Pointer:
+    return Pointer("suspect", kind, place)
 
+
+def _left_by(lead: Lead, sequels: Sequels) -> list[Pointer]:
+    """Where the fault that a lead leaves may lie. What is shown of the edited answer is not proved of the student's."""
     sequel = sequels.of(lead)
     if not sequel:
-        return [first]
+        return []
     rest = sequel.search
-    left = [Pointer("suspect", repair.edit.kind, rest.program.place(repair.edit.at)) for repair in rest.repairs[:1]]
-    left += [Pointer("suspect", "step", pointer.place) for pointer in (*_symptoms(rest), *_going_wrong(rest))]
-    return [first, *left]
+    repaired = [_suspect(rest.program.place(repair.edit.at), repair.edit.kind) for repair in rest.repairs[:1]]
+    return repaired + [_suspect(pointer.place) for pointer in (*_symptoms(rest), *_going_wrong(rest))]
 
 
 def _going_wrong(search: RepairSearch) -> list[Pointer]:
@@ -106,7 +105,7 @@ def _going_wrong(search: RepairSearch) -> list[Pointer]:
     fill = search.substitution.edit
     nearest, *others = map(program.place, suspects_behind(fill.at, search.trace))
     first = Pointer("goes_wrong", "step", nearest, step=search.substitution.name, proof=program.source(fill.changes()))
-    return [first, *(Pointer("suspect", "step", place) for place in others)]
+    return [first, *map(_suspect, others)]
 
 
 def _symptoms(search: RepairSearch) -> list[Pointer]:

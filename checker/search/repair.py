@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from checker.finding import Place, Uncovered
-from checker.search.data_flow import suspects_behind
 from checker.search.edits import all_edits
 from checker.search.edits.edit import Edit
 from checker.search.failure import Failure
@@ -27,12 +26,10 @@ _EXPRESSIONS_PER_POINT = 6
 _LARGEST_PENALTY = 1
 _FOR_A_VARIABLE_LEFT_UNREAD = 0.75
 _RIVAL_MARGIN = 1.25  # a repair on another line is shown too, if it scores within this of the best
-_COST_OF_ANOTHER_LINE = 1.5  # for an edit away from the lines that a substitution points at
 _GAIN_PER_POINT = 0.4  # of a score
 _SMALLEST_GAIN = 0.01
 CLEAR_GAIN = 0.9  # about one more of the reference's steps
 _KINDS_THAT_DROP_WORK = ("extra_line", "extra_step")
-_MOST_SHOWN = 2  # places in a finding
 
 
 class Lead(NamedTuple):
@@ -89,7 +86,7 @@ class RepairSearch:
                 highest_cost = edit.cost + _FURTHER_COST
 
     def try_substitutions(self, work: float) -> None:
-        """Look for the earliest place at which a right value makes every result right, and bring its edits forward."""
+        """Look for the earliest place at which a right value makes every result right."""
         if self.failure.values_are_right:
             return
         limit = self.runner.work + work
@@ -100,7 +97,6 @@ class RepairSearch:
             progress = self._gauge.measure(function, substitution.step) if function else Progress()
             if progress.share_put_right == 1:
                 self.substitution = substitution
-                self._bring_forward(substitution)
                 return
             if progress.gain >= CLEAR_GAIN and self._may_have_two_faults and not self.first_departure:
                 self.first_departure = Lead(substitution.edit, progress, substitution.edit.cost)
@@ -160,19 +156,6 @@ class RepairSearch:
         alike = self._leads.get(progress.behaviour)
         if not alike or lead.promise > alike.promise:
             self._leads[progress.behaviour] = lead
-
-    def _bring_forward(self, substitution: Substitution) -> None:
-        """Try the edits on a substitution's lines sooner, if it names a step or leaves few lines to suspect."""
-        suspects = suspects_behind(substitution.edit.at, self.trace)
-        if not substitution.name and len(suspects) > _MOST_SHOWN:
-            return
-        suspect_statements = {self.program.statement(suspect) for suspect in suspects}
-
-        def priority(edit: Edit) -> float:
-            is_near = self.program.statement(edit.at) in suspect_statements
-            return edit.cost if is_near else edit.cost + _COST_OF_ANOTHER_LINE
-
-        self._untried = deque(sorted(self._untried, key=priority))
 
     def _cannot_win(self, edit: Edit) -> bool:
         """Whether an edit's line has a repair already that it cannot beat, or it could not even rival the best."""

@@ -18,7 +18,8 @@ from checker.outcome import Encoded, Outcome, Raised
 from checker.readings import bare, is_broken, leaves, read, same
 from checker.rightness import is_right
 from checker.search.fills import FILL_NAME, Filler
-from checker.search.guards import Instrumenter, Meter, Overrun
+from checker.search.guards import Instrumenter
+from checker.search.meter import Meter, Overrun
 from checker.search.namespace import TrialNamespace
 from checker.search.program import Program
 from checker.search.trees import Changes

@@ -41,7 +41,7 @@ class _Tracer:
         self._trace = Trace(runner.program)
         self._nodes = [node for node in self._program.suspects if _can_be_traced(node, self._program)]
         self._numbers = {node: number for number, node in enumerate(self._nodes)}
-        self._attributes = [
+        self._assigned_attributes = [
             node.attr for node in self._program.suspects if isinstance(node, ast.Attribute) and not is_read(node)
         ]
         self._values: dict[ast.AST, list[Flat]] = {}  # one for each visit
@@ -91,12 +91,12 @@ class _Tracer:
         trace.categories.setdefault(node, UNKNOWN)
         trace.visits[node] += 1
         if trace.visits[node] <= _VISITS_FOR_VARIABLES:
-            students_frame = sys._getframe(1)
-            for name, value in students_frame.f_locals.items():
+            variables = sys._getframe(1).f_locals
+            attributes = getattr(variables.get("self"), "__dict__", {})
+            for name, value in variables.items():
                 trace.all_variables[name] = category_of(value)
-            for name in self._attributes:
-                if name in getattr(students_frame.f_locals.get("self"), "__dict__", ()):
-                    trace.all_variables[f"self.{name}"] = category_of(vars(students_frame.f_locals["self"])[name])
+            for name in filter(attributes.__contains__, self._assigned_attributes):
+                trace.all_variables[f"self.{name}"] = category_of(attributes[name])
             trace.variables_at[node] = dict(trace.all_variables)
         return number
 

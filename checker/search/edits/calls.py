@@ -16,7 +16,7 @@ _MOST_ARGUMENTS_EXCHANGED = 5
 _PLACEHOLDERS = ("_1", "_2", "_3")  # of an `OtherWay`
 
 
-def other_function_names(call: ast.Call, trace: Trace) -> list[str]:
+def _other_function_names(call: ast.Call, trace: Trace) -> list[str]:
     """The functions that may have been meant."""
     table = loaded_table()
     name = called(call)
@@ -34,7 +34,7 @@ def is_on_an_array(call: ast.Call, trace: Trace) -> bool:
     return bool(values) and trace.category(values[0]) in ANY_ARRAY
 
 
-def calling(function: str, call: ast.Call, trace: Trace) -> ast.Call:
+def _calling(function: str, call: ast.Call, trace: Trace) -> ast.Call:
     """A call of another function, given as source, on the same values and keywords."""
     return changed(call, func=expression(function), args=call_values(call, trace))
 
@@ -82,11 +82,11 @@ def _other_members(node: ast.Attribute | ast.Call, trace: Trace) -> Iterator[Edi
 def _other_functions(call: ast.Call, trace: Trace) -> Iterator[Edit]:
     """A sibling function, looked up in the same place."""
     does_not_exist = trace.raised_at is call and isinstance(trace.error, AttributeError)
-    for name in other_function_names(call, trace):
+    for name in _other_function_names(call, trace):
         if isinstance(call.func, ast.Attribute):
             yield swap(Cost.VERY_COMMON, "library" if does_not_exist else "function", call, renamed(call, name))
         else:
-            yield swap(Cost.VERY_COMMON, "function", call, calling(name, call, trace))
+            yield swap(Cost.VERY_COMMON, "function", call, _calling(name, call, trace))
 
 
 def _other_modules(call: ast.Call, trace: Trace) -> Iterator[Edit]:
@@ -96,7 +96,7 @@ def _other_modules(call: ast.Call, trace: Trace) -> Iterator[Edit]:
         return
     cost = Cost.UNCOMMON if receiver(call, trace) else Cost.COMMON
     for module in sorted(loaded_table().modules, key=lambda module: module.rank):
-        yield swap(cost, "library", call, calling(f"{module.alias}.{name}", call, trace))
+        yield swap(cost, "library", call, _calling(f"{module.alias}.{name}", call, trace))
 
 
 def _square_brackets(call: ast.Call, trace: Trace) -> Iterator[Edit]:

@@ -40,10 +40,6 @@ def _separate_items(node: ast.BinOp, _trace: Trace) -> Iterator[Edit]:
         yield rewrite(Cost.COMMON, "copy", node, "[_1 for _ in range(_2)]", node.left.elts[0], node.right)
 
 
-def _exchanged_branches(node: ast.IfExp, _trace: Trace) -> Iterator[Edit]:
-    yield swap(Cost.VERY_COMMON, "order", node, changed(node, body=node.orelse, orelse=node.body))
-
-
 def _dropped_or_moved(operation: ast.expr, trace: Trace) -> Iterator[Edit]:
     """An operation left out, done at another moment, or left out along with the one before it."""
     kind = _kind_of_extra(operation)
@@ -124,7 +120,6 @@ def expression_rules(table: EditTable) -> list[Rule]:
         Rule(ast.Compare, conditions.other_comparisons),
         Rule(ast.Compare, conditions.other_sides),
         Rule(ast.BoolOp, conditions.other_logic),
-        Rule(ast.IfExp, _exchanged_branches),
         Rule(ast.Subscript, indices.other_indices),
         Rule(ast.Constant, literals.other_constants),
         Rule(literals.SEQUENCES, literals.other_orders),

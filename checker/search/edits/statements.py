@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from checker.backends.categories import DICT, IDS, INT, LIST, STR
+from checker.backends.categories import DICT, LIST
 from checker.search.edits import indices, lines, literals
 from checker.search.edits.conditions import possible_tests
 from checker.search.edits.edit import Cost, Edit, Rule, rewrite, swap
@@ -102,13 +102,6 @@ def _other_jump(node: ast.Break | ast.Continue, _trace: Trace) -> Iterator[Edit]
     yield swap(Cost.COMMONEST, "condition", node, [ast.copy_location(other, node)])
 
 
-def _always_or_while(node: ast.If, _trace: Trace) -> Iterator[Edit]:
-    """The body of an `if` without its test, or as a loop."""
-    yield swap(Cost.PLAUSIBLE, "condition", node, node.body)
-    [loop] = statements("while _0: pass", node.test)
-    yield swap(Cost.UNCOMMON, "condition", node, [changed(loop, body=node.body)])
-
-
 def _body_alone(node: ast.With, _trace: Trace) -> Iterator[Edit]:
     yield swap(Cost.PLAUSIBLE, "extra_line", node, node.body)
 
@@ -164,18 +157,6 @@ def _fresh_containers(function: ast.FunctionDef, trace: Trace) -> Iterator[Edit]
             yield swap(Cost.COMMON, "copy", first, statements(f"{variable} = {empty}\n_0", first), at=place)
 
 
-def _other_targets(target: ast.Name, trace: Trace) -> Iterator[Edit]:
-    """`y = ...` or `x[i] = ...` for `x = ...`."""
-    assignment = trace.program.parents[target]
-    if not isinstance(assignment, ASSIGNMENTS):
-        return
-    for name in trace.variables(assignment):
-        yield swap(Cost.UNCOMMON, "variable", target, changed(target, id=name))
-    for index in trace.variables(assignment, INT, IDS, STR):
-        entry = expression(f"{target.id}[{index}]")
-        yield swap(Cost.PLAUSIBLE, "index", target, changed(entry, ctx=ast.Store()))
-
-
 def statement_rules(table: EditTable) -> list[Rule]:
     return [
         Rule(ast.FunctionDef, _undecorated),
@@ -191,7 +172,6 @@ def statement_rules(table: EditTable) -> list[Rule]:
         Rule(ASSIGNMENTS, _other_assignments),
         Rule(ast.Expr, _kept_results),
         Rule(_JUMPS, _other_jump),
-        Rule(ast.If, _always_or_while),
         Rule(ast.With, _body_alone),
         Rule(ast.For, _hoisted_calls),
         *table.statement_rules,
@@ -204,6 +184,5 @@ def target_rules(table: EditTable) -> list[Rule]:
     return [
         Rule((ast.Tuple, ast.List), literals.other_orders),
         Rule(ast.Subscript, indices.other_indices),
-        Rule(ast.Name, _other_targets),
         *table.target_rules,
     ]
