@@ -6,6 +6,7 @@ limit, and no mark depends on this.
 
 import ast
 import ctypes
+import inspect
 import linecache
 import math
 import sys
@@ -127,13 +128,17 @@ class _Watch:
             steps_seen = _steps_taken
             seconds = min(time.monotonic() - last_look, _LONGEST_PAUSE)
             last_look = time.monotonic()
-            self._look([frame for frame in frames if frame.f_code in codes], seconds)
+            self._look(frames, codes, seconds)
             if any(stay.stalled > self._patience for stay in self._stays.values()) and not has_ended.is_set():
                 self._stop_the_innermost()
 
-    def _look(self, frames: list[FrameType], seconds: float) -> None:
+    def _look(self, frames: list[FrameType], codes: Collection[CodeType], seconds: float) -> None:
         stays = {}
         for frame in frames:
+            if frame.f_code not in codes:
+                if frame.f_code.co_flags & inspect.CO_GENERATOR:
+                    seconds = 0  # the loops around it are only waiting for their data
+                continue
             variables = dict(frame.f_locals)
             for loop in _loops_around(frame.f_code, frame.f_lineno):
                 stay = self._stays.get((frame, loop))

@@ -143,7 +143,7 @@ def descend(
     late: bool = False,
 ) -> tuple[list[float], Tensor]:
     w, gradient, losses = start, torch.zeros_like(start), []
-    rates = [rate * share(step, len(batches)) for step in range(len(batches))]
+    rates = [rate * share(step, len(batches)) for step, _ in enumerate(batches)]
     for step, (x, y, z) in enumerate(batches):
         inputs = torch.stack([x, y])
         miss = w @ inputs - z

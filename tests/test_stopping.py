@@ -48,6 +48,7 @@ def test_check_stops_a_loop_without_end_and_points_at_it(loop, body):
         "left = [0] * 40\nwhile left:\n    time.sleep(0.02)\n    left.pop()",
         "for i in range(10):\n    until = time.time() + 0.08\n    while time.time() < until:\n        pass",
         "for i in demos.paced(iter(int, 1), 40):\n    time.sleep(0.02)",
+        "for i in demos.paced(map(time.sleep, [0.8]), 1):\n    pass",
     ],
 )
 def test_a_slow_loop_that_comes_nearer_to_its_end_is_left_alone(slow):
