@@ -130,7 +130,7 @@ def attributes(node: ast.Assign, trace: Trace) -> Iterator[Edit]:
 
 
 def given_weights(function: ast.FunctionDef, trace: Trace) -> Iterator[Edit]:
-    """Embeddings that start from a function's arguments, where it makes them from random numbers."""
+    """Layers that start from a function's arguments, where it makes them from random numbers."""
     layers = [call for call in nodes_in(function, ast.Call) if called(call) in ("Embedding", "EmbeddingBag")]
     if not layers:
         return
