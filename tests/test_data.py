@@ -20,7 +20,7 @@ import pytest
 from servers import answering, closed_port, cut_off, serving, stalling
 from support import pack, run, write
 
-from coursekit import _pip_settings, data, pretrained
+from coursekit import data, pretrained
 from coursekit.text import TextError, choose_text, load_corpus
 from grader.util.files import checksum
 
@@ -289,19 +289,32 @@ def test_a_mirror_that_only_uv_knows_is_used(package, index, monkeypatch):
 @pytest.mark.parametrize(
     "files",
     [
-        {"uv.toml": 'index = [{url = "main", default = true}, {url = "more"}, {url = "torch", explicit = true}]'},
-        {"pyproject.toml": '[tool.uv.pip]\nindex-url = "main"\nextra-index-url = ["more"]', "uv.toml": "not TOML"},
+        {"uv.toml": 'index = [{url = "URL/main", default = true}, {url = "URL/more"}, {url = "URL", explicit = true}]'},
+        {
+            "pyproject.toml": '[tool.uv.pip]\nindex-url = "URL/main"\nextra-index-url = ["URL/more"]',
+            "uv.toml": "not TOML",
+        },
     ],
     ids=["uv.toml", "pyproject.toml"],
 )
-def test_uvs_files_count_unless_pip_has_an_index(tmp_path, monkeypatch, files):
+def test_uvs_files_count_unless_pip_has_an_index(package, tmp_path, monkeypatch, files):
+    asked = set()
+
+    def answer(request):
+        asked.add(request.path)
+        request.reply(404)
+
     monkeypatch.delenv("UV_NO_CONFIG")
-    monkeypatch.chdir(write(tmp_path, files))
-    settings = _pip_settings.download_environment("")
-    assert settings["PIP_INDEX_URL"] == "main"
-    assert settings["PIP_EXTRA_INDEX_URL"].startswith("more")
-    assert "torch" not in settings["PIP_EXTRA_INDEX_URL"].split()
-    assert _pip_settings.download_environment("global.index-url='pips'")["PIP_INDEX_URL"] == "pips"
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    with serving(answer) as url:
+        monkeypatch.chdir(write(tmp_path, {name: text.replace("URL", url) for name, text in files.items()}))
+        failure_of(package.folder)
+        assert asked == {"/main/texts/", "/more/texts/"}
+
+        asked.clear()
+        monkeypatch.setenv("PIP_INDEX_URL", f"{url}/pips")
+        failure_of(package.folder)
+        assert asked == {"/pips/texts/"}
 
 
 def test_a_wheel_that_was_altered_is_refused(package, wheel, cache, monkeypatch):
