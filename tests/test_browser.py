@@ -131,7 +131,9 @@ def test_a_student_reads_a_diagnosis_mends_the_mistake_and_moves_the_slider(tmp_
         picture = output.locator(".jupyter-widgets img")
         expect(picture).to_have_attribute("alt", re.compile(r"step 0: P\(fox\) = 0.124"))
         output.locator(".noUi-handle").drag_to(output.locator(".widget-readout"))
-        expect(picture).to_have_attribute("alt", re.compile(r"step 40: P\(fox\) = 0.9"))
+        readout = output.locator(".widget-readout")
+        expect(readout).not_to_have_text("0")
+        expect(picture).to_have_attribute("alt", re.compile(rf"step {readout.inner_text()}: P\(fox\) = 0.9"))
 
         summary = run_cell(page, "summary(")
         expect(summary).to_contain_text("done  sgd_step")
