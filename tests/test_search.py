@@ -77,7 +77,7 @@ def test_an_unlisted_slip_gets_carets_and_a_kind_and_only_the_last_hint_repairs_
         ),
         (
             "perplexity",
-            "é = 'σ'; return log_probs.neg().mean().xep().yes().no()",
+            "é = 'σ'; return log_probs.neg().mean().xep().yes().no().maybe()",
             ["log_probs.neg().mean().xep()"],
             "is raised here",
         ),

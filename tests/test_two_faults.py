@@ -81,7 +81,7 @@ def test_a_mistake_that_an_edit_would_make_is_not_named():
 
 
 def test_a_repair_that_needs_an_import_has_it():
-    function = answer("hierarchical_loss", "return -((1 - 2 * bits) * (W_node[path] @ h)).sigmoid().sum()")
+    function = answer("hierarchical_loss", "return -((1 - 2 * bits) * (W_node[path] @ h)).sigmoid().log().sum()")
     del function.__globals__["F"]
     _, finding = diagnose(visible_key("hierarchical_loss"), function)
     assert ("F." in finding.repair[-1]) and "+ import torch.nn.functional as F" in finding.repair
