@@ -77,6 +77,7 @@ class Confinement:
         self._filter = _system_call_filter(as_kernel=as_kernel)
         self._largest_file = _LARGEST_KERNEL_FILE if as_kernel else _LARGEST_FILE
         self._libc = ctypes.CDLL(None)
+        self._all_rights = FSAccess.all()  # it asks the kernel, through a library that is slow to load
         if as_kernel:
             pythons = [sysconfig.get_path("scripts"), os.path.join(sys.prefix, "pyvenv.cfg"), sys.executable]
             self._programs = _all_readable({Path(path).resolve() for path in (*_PROGRAMS, *pythons)}, hidden)
@@ -87,25 +88,24 @@ class Confinement:
         self._libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         _limit_resources(memory_bytes, self._largest_file)
         if not may_start_processes:
-            _limit_files(self._readable, scratch, may_execute=False)
+            self._limit_files(self._readable, scratch, may_execute=False)
             self._filter.load()
             return
         os.setpgid(0, 0)
         os.nice(_LOWEST_PRIORITY)  # so that the grader gets to stop it, however many it starts
         self._libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that they stay its descendants, and are counted
-        _limit_files([*self._readable, *self._programs], scratch, may_execute=True)
+        self._limit_files([*self._readable, *self._programs], scratch, may_execute=True)
         self._filter_for_processes.load()
 
-
-def _limit_files(readable: Sequence[tuple[Path, FSAccess]], scratch: Path, *, may_execute: bool) -> None:
-    ctypes.set_errno(0)  # the binding would take an earlier call's error for its own
-    rules = Ruleset()
-    for path, rights in readable:
-        is_executable = may_execute and FSAccess.READ_FILE in rights
-        rules.allow(path, rules=rights | FSAccess.EXECUTE if is_executable else rights)
-    rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
-    rules.allow(scratch, rules=FSAccess.all() if may_execute else FSAccess.all() & ~FSAccess.EXECUTE)
-    rules.apply()
+    def _limit_files(self, readable: Sequence[tuple[Path, FSAccess]], scratch: Path, *, may_execute: bool) -> None:
+        ctypes.set_errno(0)  # the binding would take an earlier call's error for its own
+        rules = Ruleset(self._all_rights)
+        for path, rights in readable:
+            is_executable = may_execute and FSAccess.READ_FILE in rights
+            rules.allow(path, rules=rights | FSAccess.EXECUTE if is_executable else rights)
+        rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
+        rules.allow(scratch, rules=self._all_rights if may_execute else self._all_rights & ~FSAccess.EXECUTE)
+        rules.apply()
 
 
 def _library_folders() -> list[Path]:
