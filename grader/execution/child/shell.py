@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from IPython.core.displayhook import DisplayHook
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
@@ -18,6 +19,8 @@ from grader.execution.child.commands import SCRIPT_MAGICS, is_installing, not_ru
 
 # Without its first line, such a cell defines the same, and each of its statements can be timed apart.
 _TIMING = re.compile(r"\A\s*%%(?:time|timeit|prun|capture(?! +\w))\b.*")
+# Each of IPython's additions to Python has one of these signs.
+_MAY_NOT_BE_PYTHON = re.compile(r"[%!?]|^\s*[,;/]")
 
 
 class StatementHooks(Protocol):
@@ -33,6 +36,14 @@ class _Unseen(DisplayHook):
 
     def compute_format_data(self, result: object) -> tuple[dict[str, Any], dict[str, Any]]:
         return {}, {}
+
+
+class QuickTransformers(TransformerManager):
+    """What turns a cell into Python. It spares a cell that is plainly Python from being split into tokens."""
+
+    def do_token_transforms(self, lines: list[str]) -> list[str]:
+        may_need_them = any(map(_MAY_NOT_BE_PYTHON.search, lines))
+        return super().do_token_transforms(lines) if may_need_them else lines
 
 
 class Shell(InteractiveShell):
@@ -122,6 +133,7 @@ class Shell(InteractiveShell):
 def make_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Minimal"}})
     shell = Shell.instance(config=config, displayhook_class=_Unseen)
+    shell.input_transformer_manager = QuickTransformers()
 
     def timeit(line: str, cell: str | None = None) -> None:
         """Run a timed cell once, and a timed line never: thousands of runs would define nothing more."""
