@@ -8,7 +8,7 @@ from typing import Any
 
 from checker.backends import backend_named
 from checker.profiling import Listener, profiling
-from checker.registry import Ban, registered
+from checker.registry import Ban, all_registered, registered
 
 
 class Watch:
@@ -40,6 +40,13 @@ class Watch:
                 yield
         finally:
             self.calls = tuple(sorted(self._seen))
+
+
+def rehearse_bans() -> None:
+    """Set up each ban's watch once, and take it down. A process that is forked afterwards sets it up faster."""
+    for ban in all_registered(Ban):
+        with Watch(ban.name).ready():
+            pass
 
 
 def _listener_for(equivalents: str, calls: set[str]) -> Listener:
