@@ -5,6 +5,8 @@ import textwrap
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+MOST_POINTERS = 2  # in one finding
+
 
 class Kind(NamedTuple):
     """A kind of fault. Each edit of the search names the kind that it would repair."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from checker.finding import Claim, Finding, Place, Pointer, Uncovered, changed_lines
+from checker.finding import MOST_POINTERS, Claim, Finding, Place, Pointer, Uncovered, changed_lines
 from checker.readings import bare, is_broken
 from checker.registry import Ban, registered
 from checker.search.data_flow import suspects_behind
@@ -14,7 +14,6 @@ from checker.search.sequels import Sequel, Sequels
 from checker.search.trace import Trace
 from checker.search.trees import called
 
-_MOST_POINTERS = 2
 _TELLING_SHARE = 0.5  # of the failing cases. An edit may put fewer right by accident.
 
 
@@ -140,4 +139,4 @@ def _on_different_lines(pointers: Iterable[Pointer]) -> list[Pointer]:
     by_line: dict[str, Pointer] = {}
     for pointer in pointers:
         by_line.setdefault(pointer.place.text, pointer)
-    return list(by_line.values())[:_MOST_POINTERS]
+    return list(by_line.values())[:MOST_POINTERS]

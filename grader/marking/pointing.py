@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from checker.finding import KINDS, Finding, Pointer
+from checker.finding import KINDS, MOST_POINTERS, Finding, Pointer
 from checker.judge import judge
 from checker.key import Key, WrongAnswer
 from grader.execution.protocol import Search, Tried
 from grader.intake.values import Program
 from grader.marking.tries import JudgedTry
-
-_MOST_POINTERS = 2
 
 
 def searches_for(best: Mapping[str, JudgedTry], keys: Mapping[str, Key]) -> list[Search]:
@@ -72,7 +70,5 @@ def _is_believable(finding: Finding, key: Key, program: Program) -> bool:
 
     names_our_mistakes = all(mistake.name in key.advice for mistake in finding.uncovered)
     return (
-        names_our_mistakes
-        and 1 <= len(finding.pointers) <= _MOST_POINTERS
-        and all(map(is_believable, finding.pointers))
+        names_our_mistakes and 1 <= len(finding.pointers) <= MOST_POINTERS and all(map(is_believable, finding.pointers))
     )
