@@ -42,7 +42,7 @@ class Watch:
             self.calls = tuple(sorted(self._seen))
 
 
-def rehearse_bans() -> None:
+def warm_up_bans() -> None:
     """Set up each ban's watch once, and take it down. A process that is forked afterwards sets it up faster."""
     for ban in all_registered(Ban):
         with Watch(ban.name).ready():

@@ -27,7 +27,7 @@ def meant_by(given: object, notebook: Mapping[str, Any]) -> Meant:
         function = notebook.get(name)
     elif callable(given):
         name = getattr(given, "__name__", "")
-        key = key_among_names(given, notebook)
+        key = _key_among_names(given, notebook)
         function = given
     else:
         raise NotAnAnswer(
@@ -43,7 +43,7 @@ def meant_by(given: object, notebook: Mapping[str, Any]) -> Meant:
     raise NoSuchExercise(f"There is no exercise named {name!r}. Keep the name that the lesson gives it.")
 
 
-def key_among_names(function: object, notebook: Mapping[str, Any]) -> Key | None:
+def _key_among_names(function: object, notebook: Mapping[str, Any]) -> Key | None:
     """The key for a function's own name, or else for one that the notebook gave it, as it would to a lambda."""
     aliases = [name for name, value in notebook.items() if value is function]
     for name in (getattr(function, "__name__", ""), *aliases):

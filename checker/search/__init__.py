@@ -71,9 +71,9 @@ def _conclude(search: RepairSearch) -> Finding | None:
     if search.repairs:
         return of_a_repair(search)
     leads = search.leads()[:_MOST_LEADS]
-    best = sequels.of(leads[0]) if leads else None
-    if best and not repaired and not best.search.repairs:
-        _try_the_rest(best.search, _FOR_THE_BEST_LEAD)
+    best_sequel = sequels.of(leads[0]) if leads else None
+    if best_sequel and not repaired and not best_sequel.search.repairs:
+        _try_the_rest(best_sequel.search, _FOR_THE_BEST_LEAD)
     repaired = repaired or sequels.first_repaired(leads)
     if repaired:
         return of_two_repairs(search, repaired)

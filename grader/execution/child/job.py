@@ -7,7 +7,7 @@ from os import _exit  # by name, since a notebook may patch `os`
 from pathlib import Path
 from typing import NoReturn
 
-from checker.bans import rehearse_bans
+from checker.bans import warm_up_bans
 from checker.search.edits.tables import loaded_table
 from grader.execution.child.denials import Denials
 from grader.execution.child.moving_in import Confine, become, move_into, reporter
@@ -37,7 +37,7 @@ class JobRunner:
         for package in setup.packages:  # the kit registers its probes and bans
             importlib.import_module(package)
         loaded_table()  # or every child that searches would import the back ends' edits anew
-        rehearse_bans()
+        warm_up_bans()
         self._state = InterpreterState(setup.packages)
 
     def warm_up(self, cells: Iterable[str]) -> None:
