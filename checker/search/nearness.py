@@ -28,15 +28,11 @@ class Landmarks:
         self._sizes: list[int] = []  # how many landmarks each step has
         self._by_mark: dict[Mark, list[tuple[int, Any]]] = {}  # the step's number, and the landmark
         for number, step in enumerate(steps):
-            entries = leaves(bare(step))
-            landmarks = {entry for entry in entries if _is_telling(entry) and _size_mark(entry) not in given}
-            for landmark in landmarks:
-                for slack in (-1, 0, 1):
-                    self._by_mark.setdefault(_size_mark(landmark) + slack, []).append((number, landmark))
-            if not any(map(_is_telling, entries)) and len(set(entries)) > 1:
-                landmarks = {tuple(entries)}
-                self._by_mark.setdefault(tuple(entries), []).append((number, tuple(entries)))
+            landmarks = _landmarks_among(leaves(bare(step)), given)
             self._sizes.append(len(landmarks))
+            for landmark in landmarks:
+                for mark in _marks_of(landmark):
+                    self._by_mark.setdefault(mark, []).append((number, landmark))
 
     def reached(self, computed: Iterable[Any]) -> list[float]:
         """For each step, the share of its landmarks that are among these values."""
@@ -63,6 +59,22 @@ def likeness(got: Any, wanted: Any) -> float:
     ours = Counter(_features(got))
     theirs = Counter(_features(wanted))
     return (ours & theirs).total() / (ours | theirs).total()
+
+
+def _landmarks_among(entries: list[Any], given: set[int]) -> set[Any]:
+    """A step's telling numbers, less those whose marks were `given`. Where it has none, its whole value is one."""
+    telling = [entry for entry in entries if _is_telling(entry)]
+    if telling:
+        return {entry for entry in telling if _size_mark(entry) not in given}
+    is_varied = len(set(entries)) > 1
+    return {tuple(entries)} if is_varied else set()
+
+
+def _marks_of(landmark: Any) -> list[Mark]:
+    """The marks by which a landmark is found. A number that is nearly the same may round to either side of it."""
+    if isinstance(landmark, tuple):
+        return [landmark]
+    return [_size_mark(landmark) + slack for slack in (-1, 0, 1)]
 
 
 def _features(reading: Any) -> list[Hashable]:

@@ -124,9 +124,16 @@ class _Marking:
     def point_at_faults(self) -> None:
         """Add to each wrong answer's message the place that the search finds. It changes no mark."""
         searches = searches_for(self._best, self._keys)
-        texts = {search.at.test: self._text_of(search.at.test) for search in searches}
-        identities = {search.at.test: texts[search.at.test].identity(search) for search in searches}
-        new_searches = [search for search in searches if identities[search.at.test] not in self._findings]
+        texts: dict[str, AnswerText] = {}  # by test
+        identities: dict[str, str] = {}
+        new_searches = []
+        for search in searches:
+            name = search.at.test
+            texts[name] = self._text_of(name)
+            identities[name] = texts[name].identity(search)
+            if identities[name] not in self._findings:
+                new_searches.append(search)
+
         for name, finding in self._search(new_searches).items():
             self._findings[identities[name]] = texts[name].without_comments(finding)
 
