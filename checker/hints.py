@@ -30,7 +30,7 @@ def _first_hint(key: Key, diagnosis: Diagnosis) -> Hint:
     if not finding:
         return [Block("prose", advice)] if advice else []
     first = finding.pointers[0]
-    is_named = any(name in key.advice for name in verdict.mistakes) and not finding.uncovered
+    is_named = bool(advice) and not finding.uncovered
     return [Block("prose", advice if is_named else KINDS[first.kind].nudge), explain.underlined(first.place)]
 
 
